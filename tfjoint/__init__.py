@@ -1,0 +1,34 @@
+"""Joint entity and relation extraction for Keras and TF Serving."""
+
+import importlib
+from typing import Any
+
+from tfjoint.documents import Document, Entity, Relation
+from tfjoint.errors import InputError
+
+# Imported on first use, so that reading, checking and scoring never load TensorFlow.
+_HOMES = {
+    "read": "tfjoint.formats",
+    "write": "tfjoint.formats",
+    "sample": "tfjoint.corpora",
+    "score": "tfjoint.scoring",
+    "check": "tfjoint.audit",
+    "build_model": "tfjoint.models",
+    "load": "tfjoint.models",
+    "train": "tfjoint.training",
+    "export": "tfjoint.serving.export",
+}
+
+__all__ = ["Document", "Entity", "InputError", "Relation", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "layers":
+        return importlib.import_module("tfjoint.layers")
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'tfjoint' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "layers"]

@@ -1,0 +1,73 @@
+"""The data that every part of tfjoint reads and writes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+MAX_CHARACTERS = 1_000_000
+
+
+@dataclass(slots=True)
+class Entity:
+    """A mention. Offsets count code points, end exclusive: `document.text[start:end]`.
+
+    `type` is None only for a given entity that the model is asked to type.
+    """
+
+    start: int
+    end: int
+    type: str | None = None
+    text: str = ""
+    score: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {"start": self.start, "end": self.end, "type": self.type, "text": self.text}
+        return fields if self.score is None else {**fields, "score": self.score}
+
+
+@dataclass(slots=True)
+class Relation:
+    """A directed relation. `head` and `tail` index the document's entities."""
+
+    head: int
+    tail: int
+    type: str
+    score: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {"head": self.head, "tail": self.tail, "type": self.type}
+        return fields if self.score is None else {**fields, "score": self.score}
+
+
+@dataclass(slots=True)
+class Document:
+    """A text with its entities and relations.
+
+    `tokens` holds a corpus's own tokens where it came tokenized; `text` is then those tokens
+    joined by single spaces. `meta` carries the user's other fields through unchanged. `source`
+    names the file and record for messages, and is not written out.
+    """
+
+    text: str
+    entities: list[Entity] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+    id: str | int | None = None
+    tokens: list[str] | None = None
+    meta: dict[str, Any] | None = None
+    source: str = field(default="", compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        for entity in self.entities:
+            if not entity.text:
+                entity.text = self.text[entity.start : entity.end]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document as one record of our JSON Lines format."""
+        record = {
+            "id": self.id,
+            "text": self.text,
+            "entities": [entity.to_dict() for entity in self.entities],
+            "relations": [relation.to_dict() for relation in self.relations],
+            "tokens": self.tokens,
+            "meta": self.meta,
+        }
+        return {key: value for key, value in record.items() if value is not None}
