@@ -1,0 +1,43 @@
+"""Our own JSON Lines.
+
+{"id": "a1", "text": "Ann left Rome.", "entities": [{"start": 0, "end": 3, "type": "Peop"}, ...],
+ "relations": [{"head": 0, "tail": 1, "type": "Live_In"}]}
+"""
+
+from tfjoint.documents import Document
+from tfjoint.formats.draft import Draft, Reading
+from tfjoint.formats.fields import Record, integer, listed, other_fields
+
+FIELDS = frozenset({"id", "text", "entities", "relations", "tokens"})
+
+
+def parse(record: Record, where: str, reading: Reading) -> Document:
+    meta = other_fields(record, FIELDS, where)
+    draft = Draft(record.get("text"), where, reading, record.get("id"), meta)
+    if "tokens" in record:
+        draft.keep_tokens(record["tokens"])
+    if reading.labels:
+        for index, entity in enumerate(_entities(record, where)):
+            label = entity.get("type", entity.get("label"))
+            start, end = entity.get("start"), entity.get("end")
+            draft.entity(index, start, end, label, entity.get("text"), entity.get("score"))
+        add_indexed_relations(record, draft)
+    return draft.finish()
+
+
+def add_indexed_relations(record: Record, draft: Draft) -> None:
+    for relation in listed(record.get("relations"), "relations", draft.where):
+        draft.relation(
+            integer(relation.get("head"), "a relation's head", draft.where),
+            integer(relation.get("tail"), "a relation's tail", draft.where),
+            relation.get("type", relation.get("label")),
+            relation.get("score"),
+        )
+
+
+def _entities(record: Record, where: str) -> list[Record]:
+    entities = record.get("entities")
+    if entities and isinstance(entities, list) and isinstance(entities[0], list):
+        triples = listed(entities, "entities", where, of=list)  # as spaCy's users write them
+        return [dict(zip(("start", "end", "type"), triple, strict=False)) for triple in triples]
+    return listed(entities, "entities", where)
