@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from tfjoint.documents import Document, Entity, Relation
@@ -28,6 +29,7 @@ class Reading:
     quoted: int = 0
     misquoted: int = 0
     first_misquote: str = ""
+    brat_indexes: dict[Path, Any] = field(default_factory=dict)
 
     def require_sound_quotes(self) -> None:
         """A few mentions at odds with their offsets are strays; many mean the text has changed."""
@@ -39,7 +41,10 @@ class Reading:
 
 
 class Draft:
-    """A document as its file states it. Relations name entities by the format's own keys."""
+    """A document as its file states it. Relations name entities by the format's own keys.
+
+    A reader whose document spans many lines moves `where` along as it adds annotations.
+    """
 
     def __init__(
         self, text: Any, where: str, reading: Reading, id: Any = None, meta: Record | None = None
@@ -55,9 +60,10 @@ class Draft:
             text = _SURROGATE.sub("\ufffd", text)
         self.document = Document(text, id=id, meta=meta, source=where)
         self._entities: list[Entity] = []
+        self._entity_wheres: list[str] = []
         self._fragments: dict[int, Sequence[tuple[int, int]]] = {}
         self._keys: dict[Hashable, int | None] = {}
-        self._relations: list[tuple[Hashable, Hashable, str, float | None]] = []
+        self._relations: list[tuple[Hashable, Hashable, str, float | None, str]] = []
         self._token_starts: list[int] = []
 
     @classmethod
@@ -104,9 +110,10 @@ class Draft:
             score = self._score(score)
         self._register(key, len(self._entities))
         self._entities.append(Entity(start, end, label or None, quote or "", score))
+        self._entity_wheres.append(self.where)
 
     def fragmented_entity(
-        self, key: Hashable, fragments: Sequence[tuple[int, int]], label: Any, quote: str
+        self, key: Hashable, fragments: Sequence[tuple[int, int]], label: Any, quote: str | None
     ) -> None:
         """Add the span that covers all the fragments."""
         self._fragments[len(self._entities)] = fragments
@@ -135,12 +142,16 @@ class Draft:
         self._keys.setdefault(key, None)
         self.note(kind)
 
-    def has(self, key: Hashable) -> bool:
+    def knows(self, key: Hashable) -> bool:
         return key in self._keys
+
+    def has_entity(self, key: Hashable) -> bool:
+        return self._keys.get(key) is not None
 
     def relation(self, head: Hashable, tail: Hashable, label: Any, score: Any = None) -> None:
         label = self._label(label, "a relation's type")
-        self._relations.append((head, tail, label, None if score is None else self._score(score)))
+        score = None if score is None else self._score(score)
+        self._relations.append((head, tail, label, score, self.where))
 
     def convert_offsets(self, counting: Counting) -> None:
         convert = counting.converter(self.document.text)
@@ -166,7 +177,7 @@ class Draft:
 
     def _register(self, key: Hashable, index: int) -> None:
         if key is not None:
-            if self._keys.get(key) is not None:
+            if self.has_entity(key):
                 raise InputError(f"{self.where}: two entities have the id {shown(key)}.")
             self._keys[key] = index
 
@@ -206,6 +217,7 @@ class Draft:
         places: list[int | None] = []
         seen: dict[tuple[int, int, str | None], int] = {}
         for index, entity in enumerate(self._entities):
+            self.where = self._entity_wheres[index]
             if not self._settle(index, entity):
                 places.append(None)
                 continue
@@ -252,7 +264,8 @@ class Draft:
 
     def _link(self, places: list[int | None]) -> None:
         seen = set()
-        for head_key, tail_key, label, score in self._relations:
+        for head_key, tail_key, label, score, where in self._relations:
+            self.where = where
             head, tail = self._place(head_key, label, places), self._place(tail_key, label, places)
             if head is None or tail is None:
                 self.note("relations left out: one end was left out")

@@ -10,6 +10,7 @@ Record = dict[str, Any]
 
 MAX_DEPTH = 100
 
+_NAMES: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}
 _SHORT = reprlib.Repr()
 _SHORT.maxstring, _SHORT.maxdict, _SHORT.maxlevel = 60, 8, 2
 
@@ -51,11 +52,15 @@ def listed(value: Any, name: str, where: str, of: type = dict) -> list[Any]:
     if not set(map(type, value)) <= {of}:
         for item in value:
             if not isinstance(item, of):
-                expected = {dict: "an object", list: "a list", str: "a string"}[of]
                 raise InputError(
-                    f"{where}: each item of {name!r} must be {expected}, but found {shown(item)}."
+                    f"{where}: each item of {name!r} must be {_NAMES[of]}, but found {shown(item)}."
                 )
     return value
+
+
+def first_item(value: Any) -> Any:
+    """A look into what may be a list, for telling formats apart."""
+    return value[0] if isinstance(value, list) and value else None
 
 
 def mapping(value: Any, name: str, where: str) -> Record:

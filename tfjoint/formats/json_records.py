@@ -11,11 +11,24 @@ from tfjoint.formats.source import Source
 
 # pandas writes NaN for a missing value, which JSON spells null.
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 _SPACE = re.compile(r"[\s\ufeff]*")
+_OPENING = re.compile(r"""(\[\s*)*\{\s*["'}]|\[\s*\[\s*"|\[\s*\]\s*$""")
 
 
 class NotADocument(InputError):
     """Sound JSON of a shape that no reader knows."""
+
+
+def recognises(source: Source) -> bool:
+    """Prose may open with a bracket too, so look at what follows it."""
+    if source.suffix in (".json", ".jsonl", ".ndjson"):
+        return True
+    for count in (1, 2, 3):  # one line at a time, so that a pipe is not kept waiting
+        head = " ".join(line[:1000] for line in source.peek(count)).strip()
+        if head.strip("[{ \t"):
+            return bool(_OPENING.match(head))
+    return False
 
 
 def records(source: Source) -> Iterator[tuple[Record, str]]:
@@ -86,3 +99,8 @@ def _broken(error: json.JSONDecodeError, source: Source, line: int | None = None
         f"{source.at(line or error.lineno)}: broken JSON {found} "
         f"({error.msg.removesuffix(' at')}, column {error.colno})."
     )
+
+
+def encode(record: Record) -> bytes:
+    """Half a surrogate pair has no UTF-8, but its backslash form is a sound JSON escape."""
+    return _ENCODER.encode(record).encode(errors="backslashreplace")

@@ -6,7 +6,7 @@
 
 from tfjoint.documents import Document
 from tfjoint.formats.draft import Draft, Reading
-from tfjoint.formats.fields import Record, integer, listed, other_fields
+from tfjoint.formats.fields import Record, first_item, integer, listed, other_fields
 
 FIELDS = frozenset({"id", "text", "entities", "relations", "tokens"})
 
@@ -37,7 +37,7 @@ def add_indexed_relations(record: Record, draft: Draft) -> None:
 
 def _entities(record: Record, where: str) -> list[Record]:
     entities = record.get("entities")
-    if entities and isinstance(entities, list) and isinstance(entities[0], list):
+    if isinstance(first_item(entities), list):
         triples = listed(entities, "entities", where, of=list)  # as spaCy's users write them
         return [dict(zip(("start", "end", "type"), triple, strict=False)) for triple in triples]
     return listed(entities, "entities", where)

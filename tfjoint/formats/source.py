@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
+from tfjoint.documents import MAX_CHARACTERS
 from tfjoint.errors import InputError
 
 # The most characters held at once: one line, or one file that has to be read whole.
@@ -22,8 +23,10 @@ class NotText(InputError):
 class Source:
     """Lines keep their line ends, since offsets may count them. `path` is None for a stream."""
 
-    def __init__(self, file: TextIO, path: Path | None) -> None:
+    def __init__(self, file: TextIO, path: Path | None, root: Path | None = None) -> None:
         self.path = path
+        # For formats in which a file is a document: its path below `root`, without the suffix.
+        self.id = path.relative_to(root).with_suffix("").as_posix() if path and root else None
         self.name = str(path or "standard input")
         self.suffix = path.suffix.lower() if path else ""
         self._file = file
@@ -57,6 +60,23 @@ class Source:
         while numbered := next(self._unread, None):
             yield numbered
 
+    def blocks(self) -> Iterator[list[tuple[int, str]]]:
+        """Runs of numbered lines between blank ones, without the spaces at their ends."""
+        block: list[tuple[int, str]] = []
+        for number, line in self.lines():
+            if stripped := line.strip(" \t\r\n\f\x1a\ufeff"):
+                block.append((number, stripped))
+                if len(block) > MAX_CHARACTERS:
+                    raise InputError(
+                        f"{self.at(block[0][0])}: no blank line ends this sentence within "
+                        f"{MAX_CHARACTERS:,} lines."
+                    )
+            elif block:
+                yield block
+                block = []
+        if block:
+            yield block
+
     def rest(self) -> str:
         size = self.path.stat().st_size if self.path else 0
         if size > MAX_HELD or self.is_longer_than(MAX_HELD):
@@ -71,7 +91,7 @@ class Source:
         try:
             while line := self._file.readline(MAX_HELD + 1):
                 number += 1
-                if "\0" in line:
+                if number == 1 and "\0" in line:
                     raise NotText(
                         f"{self.at(number)}: found a zero byte, so this is a binary or UTF-16 "
                         "file. Save it as UTF-8 text."
@@ -90,7 +110,7 @@ class Source:
 
 
 @contextmanager
-def opened(path: Path | None) -> Iterator[Source]:
+def opened(path: Path | None, root: Path | None = None) -> Iterator[Source]:
     """Open the file `path`, or standard input for None."""
     if path is None and not hasattr(sys.stdin, "buffer"):
         yield Source(sys.stdin or io.StringIO(), None)
@@ -101,7 +121,7 @@ def opened(path: Path | None) -> Iterator[Source]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     file = io.TextIOWrapper(binary, encoding="utf-8-sig", newline="")
     try:
-        yield Source(file, path)
+        yield Source(file, path, root)
     finally:
         if path:
             file.close()

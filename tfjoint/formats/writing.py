@@ -1,6 +1,5 @@
 """From documents to a file, a folder or standard output."""
 
-import json
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,13 +7,14 @@ from pathlib import Path
 from tfjoint.documents import Document
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike, replacing
-from tfjoint.formats import spert
+from tfjoint.formats import brat_writer, label_studio, spert
 from tfjoint.formats.fields import Record
+from tfjoint.formats.json_records import encode
 from tfjoint.notes import Notes
 
-WRITERS = ("jsonl", "spert")
+WRITERS = ("jsonl", "brat", "label-studio", "spert")
 
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_ARRAYS = {"label-studio": label_studio.to_record, "spert": spert.to_record}
 
 
 def write(
@@ -24,24 +24,56 @@ def write(
     *,
     notes: Notes | None = None,
 ) -> None:
-    if to == "jsonl":
-        pieces: Iterable[str] = (_encode(document.to_dict()) + "\n" for document in documents)
+    """Write documents as they come to a file, a new brat folder or, for None, standard output.
+
+    A file or folder appears only once it is complete. Whatever the format cannot hold is counted
+    in `notes`, or else logged as one summary.
+    """
+    if to not in WRITERS:
+        raise InputError(f"Cannot write the format {to!r}. Choose from {', '.join(WRITERS)}.")
+    tally = Notes() if notes is None else notes
+    placed = (
+        (document, document.source or f"document {number}")
+        for number, document in enumerate(documents, 1)
+    )
+    if to in _ARRAYS:
+        pieces = _array(_ARRAYS[to](document, where, tally) for document, where in placed)
     else:
-        pieces = _array(spert.to_record(d, d.source, notes or Notes()) for d in documents)
-    if path is None:
-        sys.stdout.flush()
-        sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
-        return
+        pieces = (encode(document.to_dict()) + b"\n" for document, _ in placed)
+    target = None if path is None or path == "-" else Path(path)
     try:
-        with replacing(path) as staged, Path(staged).open("wb") as file:
-            file.writelines(piece.encode() for piece in pieces)
+        if target is None and to == "brat":
+            raise InputError("brat needs a folder to write to. Name one with --out.")
+        if target is None:
+            _print(pieces)
+        elif to == "brat":
+            brat_writer.write(placed, target, tally)
+        else:
+            with replacing(target) as staged, staged.open("wb") as file:
+                file.writelines(pieces)
+    except BrokenPipeError:
+        raise  # the reader has had enough, which is nobody's mistake
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        raise InputError(f"Cannot write {target or 'the output'}: {error.strerror}.") from error
+    if notes is None:
+        tally.report(f"Writing {target or to}:")
 
 
-def _array(records: Iterable[Record]) -> Iterator[str]:
-    opening = "[\n"
+def _array(records: Iterable[Record]) -> Iterator[bytes]:
+    opening = b"[\n"
     for record in records:
-        yield opening + _encode(record)
-        opening = ",\n"
-    yield "[]\n" if opening == "[\n" else "\n]\n"
+        yield opening + encode(record)
+        opening = b",\n"
+    yield b"[]\n" if opening == b"[\n" else b"\n]\n"
+
+
+def _print(pieces: Iterable[bytes]) -> None:
+    """As bytes, so that the locale has no say; a notebook's output takes only strings."""
+    sys.stdout.flush()
+    binary = getattr(sys.stdout, "buffer", None)
+    for piece in pieces:
+        if binary is None:
+            sys.stdout.write(piece.decode())
+        else:
+            binary.write(piece)
+            binary.flush()  # the next program of a pipe may be waiting for this line
