@@ -45,7 +45,8 @@ class CharCNNHighway(keras.layers.Layer):
         gate_bias: float = -2.0,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        # Character numbers may come as floats, which half precision would round.
+        super().__init__(**{"autocast": False, **kwargs})
         sizes = {"alphabet_size": alphabet_size, "kernels": kernels, "max_height": max_height}
         sizes |= {"max_characters": max_characters}
         sizes |= {} if character_size is None else {"character_size": character_size}

@@ -9,8 +9,8 @@ class KMaxPooling(keras.layers.Layer):
     """Keeps each channel's `k` largest values, in the order in which they stand.
 
     Masked steps are never chosen. A sequence with fewer than `k` real steps is followed by
-    zeros, so an empty one gives zeros alone. Of equal values the earlier is taken. The mask is
-    consumed.
+    zeros, so an empty one gives zeros alone. Of equal values the earlier is taken, and all share
+    its gradient. The mask is consumed.
 
     Args:
         k: how many values to keep per channel. Time grows with `k`, so keep it small.
@@ -35,7 +35,9 @@ class KMaxPooling(keras.layers.Layer):
     def call(self, inputs: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
         # Taking the maximum k times is several times faster than `top_k` on a CPU.
         absent = tf.constant(float("-inf"), inputs.dtype)
-        left = inputs if mask is None else tf.where(tf.cast(mask, tf.bool)[..., None], inputs, absent)
+        left = (
+            inputs if mask is None else tf.where(tf.cast(mask, tf.bool)[..., None], inputs, absent)
+        )
         left = tf.transpose(left, [1, 0, 2])
         # Earlier steps rank higher, and 0 stands for no step at all.
         ranks = tf.range(tf.cast(tf.shape(left)[0], tf.float32), 0.0, -1.0)[:, None, None]
@@ -52,7 +54,10 @@ class KMaxPooling(keras.layers.Layer):
                 swap = places[i] > places[i - 1]
                 for row in (values, places):
                     before, after = row[i - 1], row[i]
-                    row[i - 1], row[i] = tf.where(swap, after, before), tf.where(swap, before, after)
+                    row[i - 1], row[i] = (
+                        tf.where(swap, after, before),
+                        tf.where(swap, before, after),
+                    )
         return tf.stack(values, axis=1)
 
     def compute_mask(self, inputs: tf.Tensor, mask: tf.Tensor | None = None) -> None:

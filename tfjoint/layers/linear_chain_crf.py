@@ -16,19 +16,29 @@ _UNROLLED_STEPS = 4
 
 
 class _Chain(NamedTuple):
-    """Scores with the real steps moved to the front, where addons expects them."""
+    """Scores with the real steps moved to the front, where addons expects them.
+
+    Addons cannot take a batch without steps, so such a batch gets a spare one.
+    """
 
     scores: tf.Tensor
     lengths: tf.Tensor
     order: tf.Tensor | None
+    spare: tf.Tensor | None
 
     def gather(self, steps: tf.Tensor) -> tf.Tensor:
-        return steps if self.order is None else tf.gather(steps, self.order, batch_dims=1)
+        if self.order is not None:
+            steps = tf.gather(steps, self.order, batch_dims=1)
+        if self.spare is not None:
+            steps = tf.pad(steps, [[0, 0], [self.spare, 0], [0, 0]][: steps.shape.rank])
+        return steps
 
     def scatter(self, steps: tf.Tensor) -> tf.Tensor:
-        if self.order is None:
-            return steps
-        return tf.gather(steps, tf.argsort(self.order, axis=1), batch_dims=1)
+        if self.spare is not None:
+            steps = steps[:, self.spare :]
+        if self.order is not None:
+            steps = tf.gather(steps, tf.argsort(self.order, axis=1), batch_dims=1)
+        return steps
 
 
 @keras.saving.register_keras_serializable(package="tfjoint")
@@ -40,6 +50,9 @@ class LinearChainCRF(keras.layers.Layer):
     adds the batch's mean negative log-likelihood to the model's loss. `decode` gives the best
     path. Masked steps, wherever they stand, are skipped and give zeros; the mask is passed on.
     The layer computes in float32 under any mixed-precision policy.
+
+    `decode`, `log_likelihood` and `marginals` are plain methods on tensors. Keras hands a mask
+    only to the call, so pass them `mask` yourself.
 
     Args:
         transition_initializer: for `transitions[from, to]`, `begin` and `end`.
@@ -76,6 +89,7 @@ class LinearChainCRF(keras.layers.Layer):
             self.add_weight(name, shape, None, initializer.from_config(initializer.get_config()))
             for name, shape in shapes.items()
         )
+        self.input_spec = keras.layers.InputSpec(ndim=3, axes={-1: labels})
         super().build(input_shape)
 
     def call(
@@ -99,7 +113,8 @@ class LinearChainCRF(keras.layers.Layer):
         """The log-probability of each row's `labels`: `[batch]`, 0 for an empty row."""
         chain = self._chain(emissions, forbidden, mask)
         real = tf.sequence_mask(chain.lengths, tf.shape(chain.scores)[1])
-        labels = tf.where(real, chain.gather(tf.cast(labels, tf.int32)), 0)
+        labels = tf.ensure_shape(tf.cast(labels, tf.int32), [None, None])
+        labels = tf.where(real, chain.gather(labels), 0)
         return tfa.text.crf_log_likelihood(chain.scores, labels, chain.lengths, self.transitions)[0]
 
     def decode(
@@ -139,10 +154,8 @@ class LinearChainCRF(keras.layers.Layer):
 
         before = _scan_exclusive(arriving(moves), scores)
         after = reverse(_scan_exclusive(arriving(tf.transpose(moves)), reverse(scores)))
-        marginals = tf.nn.softmax(tf.cast(before + scores + after, tf.float32))
-        if mask is None:
-            return marginals
-        return chain.scatter(marginals) * tf.cast(mask, tf.float32)[..., None]
+        marginals = chain.scatter(tf.nn.softmax(tf.cast(before + scores + after, tf.float32)))
+        return marginals if mask is None else marginals * tf.cast(mask, tf.float32)[..., None]
 
     def _chain(
         self, emissions: tf.Tensor, forbidden: tf.Tensor | None, mask: tf.Tensor | None
@@ -153,18 +166,23 @@ class LinearChainCRF(keras.layers.Layer):
         if forbidden is not None:
             scores = tf.where(forbidden, _FORBIDDEN, scores)
         batch, steps = tf.shape(scores)[0], scores.shape[1] or tf.shape(scores)[1]
+        spare = None if scores.shape[1] else tf.cast(steps == 0, tf.int32)
         if mask is None:
-            chain, last = _Chain(scores, tf.fill([batch], steps), None), steps - 1
+            chain, last = _Chain(scores, tf.fill([batch], steps), None, spare), steps - 1
         else:
+            scores = tf.where(tf.cast(mask, tf.bool)[..., None], scores, 0.0)
             real = tf.cast(mask, tf.int32)
             order = tf.argsort(1 - real, axis=1, stable=True)
-            chain = _Chain(scores, tf.reduce_sum(real, axis=1), order)
+            chain = _Chain(scores, tf.reduce_sum(real, axis=1), order, spare)
             last = chain.lengths - 1
+        if spare is not None:
+            steps += spare
         edges = (
             tf.one_hot(0, steps)[..., None] * self.begin
             + tf.one_hot(last, steps)[..., None] * self.end
         )
-        edged = tf.ensure_shape(chain.gather(scores) + edges, scores.shape)
+        shape = [scores.shape[0], scores.shape[1] or None, self.begin.shape[0]]
+        edged = tf.ensure_shape(chain.gather(scores) + edges, shape)
         return chain._replace(scores=edged)
 
     def compute_output_shape(self, input_shape: tf.TensorShape) -> tf.TensorShape:
