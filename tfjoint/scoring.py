@@ -99,8 +99,10 @@ def score(gold: Iterable[Document], predicted: Iterable[Document]) -> Scores:
                 f"{where}: the gold and predicted texts differ {_difference(truth, guess)}. "
                 "Give predictions for the same texts, in the same order."
             )
-        true_entities, true_relations = _items(truth, where)
-        found_entities, found_relations = _items(guess, guess.source or f"prediction {index}")
+        true_entities, true_relations = distinct_items(truth, where)
+        found_entities, found_relations = distinct_items(
+            guess, guess.source or f"prediction {index}"
+        )
         entities.add(true_entities, found_entities)
         relations.add(true_relations, found_relations)
     return Scores(entities.scores(), relations.scores())
@@ -145,7 +147,7 @@ def _documents(documents: Iterable[Document], role: str) -> list[Document]:
     )
 
 
-def _items(document: Document, where: str) -> tuple[set[_Item], set[_Item]]:
+def distinct_items(document: Document, where: str) -> tuple[set[_Item], set[_Item]]:
     """A document's entities and relations, in a form that does not depend on their order."""
     for entity in document.entities:
         if not entity.type:
