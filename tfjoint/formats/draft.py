@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,10 @@ from tfjoint.notes import Notes
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Label Studio writes a line break within a mention as a backslash and an n.
 _LAYOUT = re.compile(r"\s+|\\n")
+
+
+def _letters(mention: str) -> str:
+    return unicodedata.normalize("NFC", _LAYOUT.sub("", mention))
 
 
 @dataclass
@@ -209,7 +214,7 @@ class Draft:
         if any(end > len(text) for _, end in spans):
             return False
         found = " ".join([text[start:end] for start, end in spans])
-        return found == entity.text or _LAYOUT.sub("", found) == _LAYOUT.sub("", entity.text)
+        return found == entity.text or _letters(found) == _letters(entity.text)
 
     def _settle_entities(self) -> list[int | None]:
         """Move the sound entities into the document; return where each one went."""

@@ -21,7 +21,7 @@ def shown(value: Any) -> str:
 
 
 def wrong(where: str, name: str, expected: str, value: Any) -> InputError:
-    found = "it is missing" if value is None else f"found {shown(value)}"
+    found = "it is missing or null" if value is None else f"found {shown(value)}"
     return InputError(f"{where}: {name} must be {expected}, but {found}.")
 
 

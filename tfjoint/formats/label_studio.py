@@ -126,6 +126,8 @@ def _target(spans: list[Record]) -> Any:
 def _text_field(data: Record, spans: list[Record], where: str, reading: Reading) -> str:
     """An export names the tag that showed the text, but not the field that the tag read."""
     fields = [key for key, value in data.items() if isinstance(value, str) and key != "document_id"]
+    if not fields:
+        raise InputError(f"{where}: the task's data holds no text: {shown(data)}.")
     if reading.column:
         fields = [field for field in fields if field == reading.column]
     elif len(fields) > 1:

@@ -91,9 +91,9 @@ class Source:
         try:
             while line := self._file.readline(MAX_HELD + 1):
                 number += 1
-                if number == 1 and "\0" in line:
+                if number == 1 and line.count("\0") > len(line) // 4:
                     raise NotText(
-                        f"{self.at(number)}: found a zero byte, so this is a binary or UTF-16 "
+                        f"{self.at(number)}: found many zero bytes, so this is a binary or UTF-16 "
                         "file. Save it as UTF-8 text."
                     )
                 if len(line) > MAX_HELD:
