@@ -71,6 +71,7 @@ def read(source: Source, reading: Reading) -> Iterator[Document]:
 
 def _sample(lines: list[str]) -> list[list[str]]:
     rows = [cells(line.strip(" \t")) for line in lines if not line.startswith(("#", "-DOCSTART-"))]
+    rows = [row for row in rows if row]
     return rows[1:] if rows and rows[0][-1].lower() in _HEADINGS else rows
 
 

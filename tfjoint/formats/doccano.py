@@ -16,7 +16,9 @@ _SPAN_FIELDS = ("entities", "label", "labels", "annotations")
 
 def recognises(record: Record) -> bool:
     for field in _SPAN_FIELDS:
-        span = first_item(record.get(field))
+        span = first_item(record[field]) if field in record else None
+        if span is None:
+            continue
         if isinstance(span, dict) and "start_offset" in span:
             return True
         if isinstance(span, list) and (field != "entities" or "username" in record):

@@ -31,6 +31,7 @@ class Reading:
     column: str | None = None
     labels: bool = True
     untyped: bool = False
+    sound_labels: set[str] = field(default_factory=set)
     quoted: int = 0
     misquoted: int = 0
     first_misquote: str = ""
@@ -107,14 +108,18 @@ class Draft:
         if type(start) is not int or type(end) is not int:
             start = integer(start, "an entity's start", self.where)
             end = integer(end, "an entity's end", self.where)
-        if label or not self.reading.untyped:
-            label = self._label(label, "an entity's type")
-        if quote is not None and not isinstance(quote, str):
+        if type(label) is not str or label not in self.reading.sound_labels:
+            untyped = self.reading.untyped and not label
+            label = None if untyped else self._label(label, "an entity's type")
+        if quote is not None and type(quote) is not str:
             quote = str(quote)  # a spreadsheet makes a number of "2022"
         if score is not None:
             score = self._score(score)
-        self._register(key, len(self._entities))
-        self._entities.append(Entity(start, end, label or None, quote or "", score))
+        if key is not None:
+            if self._keys.get(key) is not None:
+                raise InputError(f"{self.where}: two entities have the id {shown(key)}.")
+            self._keys[key] = len(self._entities)
+        self._entities.append(Entity(start, end, label, quote or "", score))
         self._entity_wheres.append(self.where)
 
     def fragmented_entity(
@@ -180,18 +185,13 @@ class Draft:
         self._link(self._settle_entities())
         return self.document
 
-    def _register(self, key: Hashable, index: int) -> None:
-        if key is not None:
-            if self.has_entity(key):
-                raise InputError(f"{self.where}: two entities have the id {shown(key)}.")
-            self._keys[key] = index
-
     def _label(self, label: Any, name: str) -> str:
         stripped = label.strip() if isinstance(label, str) else ""
         if not stripped or (not stripped.isascii() and _SURROGATE.search(stripped)):
             raise wrong(self.where, name, "a name", label)
         if stripped != label:
             self.note("labels stripped of the spaces around them")
+        self.reading.sound_labels.add(stripped)
         return stripped
 
     def _score(self, score: Any) -> float | None:

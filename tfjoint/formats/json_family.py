@@ -72,11 +72,13 @@ def _may_count_tokens(record: Record) -> bool:
     entities, tokens = record.get("entities"), record.get("tokens")
     if not (entities and isinstance(entities, list) and isinstance(tokens, list)):
         return False
-    return all(
-        isinstance(entity, dict)
-        and "text" not in entity
-        and (as_integer(entity.get("end")) or 0) <= len(tokens)
-        for entity in entities
+    return (
+        isinstance(entities[0], dict)
+        and "text" not in entities[0]
+        and all(
+            isinstance(entity, dict) and (as_integer(entity.get("end")) or 0) <= len(tokens)
+            for entity in entities
+        )
     )
 
 
