@@ -1,0 +1,135 @@
+"""The Python side of extraction: texts into batches, and tensors back into documents."""
+
+import collections
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from tfjoint.documents import MAX_CHARACTERS, Document, Entity, Relation
+from tfjoint.errors import InputError
+from tfjoint.models.flat import UNTYPED
+from tfjoint.models.pipeline import Answer, Given, Pipeline
+from tfjoint.models.words import to_utf8
+
+_BATCH_CHARACTERS = 100_000
+_CHARACTERS_PER_ROW = 20  # so that a run of empty texts also ends a batch
+_BATCHES_AT_ONCE = 2
+
+
+class Result(NamedTuple):
+    """A document with what was found in it, or without annotations and with the reason why."""
+
+    document: Document
+    error: str
+
+
+def checked_threshold(threshold: float) -> float:
+    if not 0 <= threshold <= 1:
+        raise InputError(f"The threshold must be between 0 and 1, not {threshold}.")
+    return float(threshold)
+
+
+class Extraction:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.pipeline = pipeline
+        self.type_numbers = {name: n for n, name in enumerate(pipeline.schema.entity_types)}
+
+        def run(texts: tf.Tensor, threshold: tf.Tensor, given: Given | None = None) -> Answer:
+            return pipeline(texts, threshold, given)[0]
+
+        inputs = [tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.float32)]
+        given = Given(*[tf.TensorSpec([None], tf.int32)] * len(Given._fields))
+        self.find = tf.function(run, inputs, autograph=False)
+        self.relate = tf.function(run, [*inputs, given], autograph=False)
+
+    def all(
+        self, texts: Iterable[str | Document], given_entities: bool, threshold: float | None
+    ) -> list[Document]:
+        documents: list[Document] = []
+        for document, error in self.stream(texts, given_entities, threshold):
+            if error:
+                raise InputError(f"{document.source or f'Text {len(documents)}'}: {error}.")
+            documents.append(document)
+        return documents
+
+    def stream(
+        self,
+        texts: Iterable[str | Document],
+        given_entities: bool = False,
+        threshold: float | None = None,
+    ) -> Iterator[Result]:
+        """Results in input order, holding only a few batches at a time."""
+        if isinstance(texts, str | bytes | Document):
+            raise InputError("Expected a list of texts. Put a single one in a list: [text].")
+        own = self.pipeline.model.threshold
+        cut = tf.convert_to_tensor(own if threshold is None else checked_threshold(threshold))
+        batches = _batches(texts, given_entities)
+        # The graph runs without the GIL, so it works on while Python reads and builds documents.
+        with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
+            running: collections.deque[tuple[list[Document], Future[Answer]]] = collections.deque()
+            for batch, is_last in batches:
+                if is_last and not running:
+                    yield from self._results(
+                        batch, self._run(batch, given_entities, cut), given_entities
+                    )
+                    return
+                running.append((batch, pool.submit(self._run, batch, given_entities, cut)))
+                while len(running) > _BATCHES_AT_ONCE:
+                    done, future = running.popleft()
+                    yield from self._results(done, future.result(), given_entities)
+            for done, future in running:
+                yield from self._results(done, future.result(), given_entities)
+
+    def _run(self, batch: list[Document], given_entities: bool, threshold: tf.Tensor) -> Answer:
+        texts = tf.constant(to_utf8(d.text[: MAX_CHARACTERS + 1] for d in batch), tf.string)
+        if not given_entities:
+            return self.find(texts, threshold)
+        marked = [
+            (row, entity.start, entity.end, self.type_numbers.get(entity.type or "", UNTYPED))
+            for row, document in enumerate(batch)
+            for entity in document.entities
+        ]
+        columns = np.array(marked, np.int64).reshape(-1, 4).clip(-1, 2**30).astype(np.int32).T
+        return self.relate(texts, threshold, Given(*map(tf.constant, columns)))
+
+    def _results(self, batch: list[Document], answer: Answer, given: bool) -> Iterator[Result]:
+        schema = self.pipeline.schema
+        entity_types, relation_types = schema.entity_types, schema.relation_types
+        documents = [Document(d.text, [], [], d.id, d.tokens, d.meta, d.source) for d in batch]
+        for row, start, end, kind, score in _records(answer.entities):
+            entities, name = documents[row].entities, entity_types[kind]
+            if given and (marked := batch[row].entities[len(entities)].type):
+                name, score = marked, 1.0
+            entities.append(Entity(start, end, name, batch[row].text[start:end], score))
+        for row, head, tail, kind, score in _records(answer.relations):
+            documents[row].relations.append(Relation(head, tail, relation_types[kind], score))
+        return map(Result, documents, map(bytes.decode, answer.errors.numpy()))
+
+
+def _records(columns: tuple) -> Iterator[tuple]:
+    *numbers, scores = (column.numpy() for column in columns)
+    rounded = scores.astype(np.float64).round(6)
+    return zip(*(column.tolist() for column in (*numbers, rounded)), strict=True)
+
+
+def _batches(
+    texts: Iterable[str | Document], given_entities: bool
+) -> Iterator[tuple[list[Document], bool]]:
+    """Each batch, and whether it is known to be the last."""
+    batch, size = [], 0
+    for number, text in enumerate(texts):
+        if isinstance(text, str) and not given_entities:
+            text = Document(text)
+        elif not isinstance(text, Document):
+            wanted = "a Document with its entities" if given_entities else "a string or a Document"
+            raise InputError(f"Text {number} is a {type(text).__name__}; expected {wanted}.")
+        batch.append(text)
+        size += len(text.text) + _CHARACTERS_PER_ROW
+        if size >= _BATCH_CHARACTERS:
+            yield batch, False
+            batch, size = [], 0
+    if batch:
+        yield batch, True

@@ -1,0 +1,176 @@
+"""What every preset shares: a functional Keras model that also reads documents and raw text."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import tensorflow as tf
+from pydantic import TypeAdapter
+from tensorflow import keras
+
+from tfjoint.documents import Document
+from tfjoint.files import PathLike
+from tfjoint.models import storage
+from tfjoint.models.datasets import make_dataset
+from tfjoint.models.extraction import Extraction
+from tfjoint.models.fitting import KeepBest, WarmupCosine
+from tfjoint.models.flat import Found, Spans, Text
+from tfjoint.models.metrics import BINS, StrictF1, match
+from tfjoint.models.pipeline import Pipeline
+from tfjoint.models.settings import Settings
+from tfjoint.models.spec import Spec, Vocabulary
+from tfjoint.models.words import WordFeatures
+from tfjoint.schema import Schema
+
+DEFAULT_THRESHOLD = 0.35
+_TOKENS_PER_SENTENCE = 32
+_OWN_RATE_CALLBACKS = keras.callbacks.LearningRateScheduler, keras.callbacks.ReduceLROnPlateau
+
+
+class Extractor(keras.Model):
+    """Finds entities and relations. Made by `tfjoint.build_model` or `tfjoint.load`.
+
+    A preset builds its graph on `batches.model_inputs()` and supplies `total_loss`, `annotate`
+    and `radius`.
+
+    Attributes:
+        spec: the settings, labels and vocabularies.
+        threshold: the confidence that a relation needs. `fit` chooses it on validation data.
+    """
+
+    preset: ClassVar[str]
+    settings_class: ClassVar[type[Settings]]
+
+    def __init__(self, spec: Spec, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
+        super().__init__(inputs=inputs, outputs=outputs, name=self.preset)
+        self.spec = spec
+        self.threshold = tf.Variable(DEFAULT_THRESHOLD, trainable=False, name="threshold")
+        self.mean_loss = keras.metrics.Mean("loss", dtype="float32")
+        self.entity_f1 = StrictF1("entity_f1", dtype="float32")
+        self.relation_f1 = StrictF1("relation_f1", dtype="float32")
+        # The older Adam has a fused kernel, which on a CPU is several times faster.
+        self.compile(keras.optimizers.legacy.Adam(spec.settings.learning_rate, global_clipnorm=5.0))
+        self._has_own_optimizer = True
+
+    @property
+    def radius(self) -> int:
+        """How many tokens away the text can still change an answer."""
+        raise NotImplementedError
+
+    def total_loss(self, outputs: dict[str, Any]) -> tf.Tensor:
+        """The loss of a batch: a sum, not a mean, so that devices can share a batch unevenly."""
+        raise NotImplementedError
+
+    def annotate(self, text: Text, given: Spans | None, threshold: tf.Tensor) -> Found:
+        """The entities, or the `given` ones typed, and the links that reach `threshold`."""
+        raise NotImplementedError
+
+    def dataset(self, documents: list[Document], shuffle: bool = False) -> tf.data.Dataset:
+        """Batches for `fit` and `evaluate`. With `shuffle`, they are also augmented."""
+        return make_dataset(documents, self.spec, self.pipeline.features, shuffle)
+
+    def extract(
+        self,
+        texts: Iterable[str | Document],
+        *,
+        given_entities: bool = False,
+        threshold: float | None = None,
+    ) -> list[Document]:
+        """One document for each text, in order.
+
+        Args:
+            texts: strings, or documents, whose `id` and `meta` are kept.
+            given_entities: keep the documents' own entities, type those without a type, and
+                relate them. Otherwise their annotations are ignored.
+            threshold: the confidence that a relation needs, in place of the model's own.
+        """
+        return self.extraction.all(texts, given_entities, threshold)
+
+    @functools.cached_property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(self, WordFeatures(self.spec.alphabet, self.spec.vocabulary))
+
+    @functools.cached_property
+    def extraction(self) -> Extraction:
+        return Extraction(self.pipeline)
+
+    def compile(self, *args: Any, **kwargs: Any) -> None:
+        super().compile(*args, **kwargs)
+        self._has_own_optimizer = False
+
+    def fit(
+        self,
+        x: Any = None,
+        *,
+        epochs: int = 1,
+        callbacks: list[keras.callbacks.Callback] | None = None,
+        horizon: int | None = None,
+        **kwargs: Any,
+    ) -> keras.callbacks.History:
+        """Keras's `fit`, with a learning-rate schedule, ending on the best validated epoch.
+
+        The schedule spans `horizon` epochs, by default `epochs`. It is left out if you compile
+        with your own optimizer or pass a callback that sets the rate.
+        """
+        best, callbacks = KeepBest(), list(callbacks or [])
+        if self._has_own_optimizer and not any(
+            isinstance(c, _OWN_RATE_CALLBACKS) for c in callbacks
+        ):
+            callbacks.append(WarmupCosine(self.spec.settings.learning_rate, horizon or epochs))
+        try:
+            return super().fit(x, epochs=epochs, callbacks=[best, *callbacks], **kwargs)
+        except KeyboardInterrupt:
+            best.restore()
+            raise
+
+    def compute_loss(
+        self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None
+    ) -> tf.Tensor:
+        total = self.total_loss(y_pred)
+        sentences = tf.cast(tf.math.count_nonzero(x["words"]), tf.float32) / _TOKENS_PER_SENTENCE
+        self.mean_loss.update_state(tf.math.divide_no_nan(total, sentences), sentences)
+        return total * (_TOKENS_PER_SENTENCE / self.spec.settings.batch_tokens)
+
+    def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any) -> dict[str, Any]:
+        return {"loss": self.mean_loss.result()}
+
+    def test_step(self, data: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+        self.compute_loss(data, y_pred=self(data, training=False))
+        text, gold = self.get_layer("unpad")(data)
+        found = self.annotate(text, None, tf.minimum(1 / BINS, self.threshold))
+        entities, relations = match(found, gold, self.spec.schema)
+        _, _, entity_total, relation_total = tf.unstack(tf.reduce_sum(data["scored"], axis=0))
+        self.entity_f1.update_state(*entities, entity_total)
+        shown = [self.mean_loss, self.entity_f1]
+        if self.spec.schema.relation_types:
+            self.relation_f1.update_state(*relations, relation_total, self.threshold)
+            shown.append(self.relation_f1)
+        return {metric.name: metric.result() for metric in shown}
+
+    def save(self, filepath: PathLike, overwrite: bool = True, **kwargs: Any) -> None:
+        """Write one self-contained `.keras` file, atomically. For a SavedModel, use `export`."""
+        storage.save(self, filepath, overwrite, kwargs.get("save_format"))
+
+    def get_config(self) -> dict[str, Any]:
+        spec = self.spec
+        return {
+            "format": storage.FORMAT,
+            "preset": self.preset,
+            "settings": spec.settings.model_dump(),
+            "schema": TypeAdapter(Schema).dump_python(spec.schema, mode="json"),
+            "alphabet": spec.alphabet,
+            "vocabulary": {**vars(spec.vocabulary), "keys": list(spec.vocabulary.keys)},
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "Extractor":
+        spec = Spec(
+            cls.settings_class.parse(config["settings"]),
+            TypeAdapter(Schema).validate_python(config["schema"]),
+            TypeAdapter(str).validate_python(config["alphabet"]),
+            TypeAdapter(Vocabulary).validate_python(config["vocabulary"]),
+        )
+        return cls(spec)  # type: ignore[call-arg]
+
+    def get_compile_config(self) -> None:
+        """Nothing to store: a model compiles itself from its settings."""

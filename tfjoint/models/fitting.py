@@ -1,0 +1,79 @@
+"""The callbacks that `fit` adds, so that a plain call trains as well as the command does."""
+
+import math
+from typing import Any
+
+import numpy as np
+from tensorflow import keras
+
+from tfjoint.models.metrics import BINS
+
+_WARMUP_SHARE = 0.05
+# With fewer gold relations than this, the best threshold on them is mostly chance.
+_RELATIONS_TO_CHOOSE_THRESHOLD = 30
+_SMOOTHING_BINS = 8
+
+
+class WarmupCosine(keras.callbacks.Callback):
+    """Raises the learning rate to `peak`, then lowers it to zero at the end of epoch `horizon`."""
+
+    def __init__(self, peak: float, horizon: int) -> None:
+        super().__init__()
+        self.peak, self.horizon = peak, horizon
+        self._supports_tf_logs = True
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        self.steps = self.params["steps"]
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self.epoch = epoch
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        self.batch = batch
+        within = (batch + 0.5) / self.steps if self.steps else 0.5
+        done = min((self.epoch + within) / self.horizon, 1.0)
+        factor = min(done / _WARMUP_SHARE, (1 + math.cos(math.pi * done)) / 2)
+        self.model.optimizer.learning_rate = self.peak * factor
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self.steps = self.steps or self.batch + 1
+
+    def on_train_end(self, logs: Any = None) -> None:
+        self.model.optimizer.learning_rate = self.peak
+
+
+class KeepBest(keras.callbacks.Callback):
+    """Ends with the epoch whose two validation F1 scores sum highest, and its best threshold."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.best = -1.0
+        self.kept: tuple[list[np.ndarray], float | None] | None = None
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        if "val_entity_f1" not in logs:
+            return
+        total = logs["val_entity_f1"] + logs.get("val_relation_f1", 0.0)
+        if total >= self.best and math.isfinite(logs["loss"]):
+            weights = keras.backend.batch_get_value(self.model.trainable_weights)
+            self.best, self.kept = total, (weights, self._best_threshold())
+
+    def on_train_end(self, logs: Any = None) -> None:
+        self.restore()
+
+    def restore(self) -> None:
+        if self.kept:
+            weights, threshold = self.kept
+            keras.backend.batch_set_value(zip(self.model.trainable_weights, weights, strict=True))
+            if threshold is not None:
+                self.model.threshold.assign(threshold)
+
+    def _best_threshold(self) -> float | None:
+        metric = self.model.relation_f1
+        curve = metric.by_threshold()
+        if metric.gold.numpy() < _RELATIONS_TO_CHOOSE_THRESHOLD or not curve.any():
+            return None
+        # The middle of a broad peak carries over to new text better than the highest point.
+        distances = np.arange(BINS)[:, None] - np.arange(BINS)
+        weights = np.exp(-0.5 * (distances / _SMOOTHING_BINS) ** 2)
+        return float(np.clip((weights @ curve / weights.sum(axis=1)).argmax() / BINS, 0.05, 0.9))

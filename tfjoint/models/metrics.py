@@ -1,0 +1,74 @@
+"""The strict end-to-end score, counted in the graph."""
+
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tensorflow import keras
+
+from tfjoint.models.batches import Gold
+from tfjoint.models.flat import Found, look_up, span_keys, take, values_at
+from tfjoint.schema import Schema
+
+BINS = 100
+
+
+class StrictF1(keras.metrics.Metric):
+    """Micro F1 from counts that are binned by confidence, so that any threshold can be read."""
+
+    def __init__(self, name: str, **kwargs: Any) -> None:
+        super().__init__(name=name, **kwargs)
+        self.predicted = self.add_weight("predicted", [BINS], initializer="zeros")
+        self.correct = self.add_weight("correct", [BINS], initializer="zeros")
+        self.gold = self.add_weight("gold", [], initializer="zeros")
+        self.kept = self.add_weight("kept", [2], initializer="zeros")
+
+    def update_state(
+        self,
+        scores: tf.Tensor,
+        predicted: tf.Tensor,
+        correct: tf.Tensor,
+        gold: tf.Tensor,
+        threshold: tf.Tensor | float = 0.0,
+    ) -> None:
+        """Item `i` has `scores[i]` and holds `predicted[i]` labels, `correct[i]` of them right."""
+        bins = tf.clip_by_value(tf.cast(scores * BINS, tf.int32), 0, BINS - 1)
+        counts = tf.stack([tf.cast(predicted, tf.float32), tf.cast(correct, tf.float32)], axis=1)
+        binned = tf.math.unsorted_segment_sum(counts, bins, BINS)
+        self.predicted.assign_add(binned[:, 0])
+        self.correct.assign_add(binned[:, 1])
+        self.gold.assign_add(tf.cast(gold, tf.float32))
+        self.kept.assign_add(tf.reduce_sum(tf.where((scores >= threshold)[:, None], counts, 0), 0))
+
+    def result(self) -> tf.Tensor:
+        return tf.math.divide_no_nan(2 * self.kept[1], self.kept[0] + self.gold)
+
+    def by_threshold(self) -> np.ndarray:
+        """F1 at the thresholds 0, 1 / BINS, 2 / BINS and so on."""
+        predicted, correct = (
+            v.numpy()[::-1].cumsum()[::-1] for v in (self.predicted, self.correct)
+        )
+        return 2 * correct / np.maximum(predicted + self.gold.numpy(), 1)
+
+    def reset_state(self) -> None:
+        for variable in self.variables:
+            variable.assign(tf.zeros(variable.shape))
+
+
+def match(found: Found, gold: Gold, schema: Schema) -> tuple[tuple, tuple]:
+    """`(scores, predicted, correct)` for the entities and for the relations."""
+    spans = found.spans
+    places, present = look_up(span_keys(*gold.spans[:2]), span_keys(spans.first, spans.last))
+    reachable_types = tf.pad(tf.where(gold.exact, gold.spans.type, -1), [[0, 1]])
+    right = present & (take(reachable_types, places) == spans.type)
+    counted = take(gold.scored, spans.first)
+
+    pairs = span_keys(take(places, found.left), take(places, found.right))
+    gold_classes = values_at(span_keys(gold.left, gold.right), gold.classes, pairs, 0)
+    classes = list(map(set, schema.relation_classes))
+    shared = np.array([[len(a & b) for b in classes] for a in classes], np.int32)
+    pair_counted = take(counted, found.left)
+    ends_right = pair_counted & take(right, found.left) & take(right, found.right)
+    labels = tf.where(pair_counted, tf.gather(shared.diagonal(), found.classes), 0)
+    hits = tf.where(ends_right, tf.gather_nd(shared, tf.stack([found.classes, gold_classes], 1)), 0)
+    return (found.span_scores, counted, counted & right), (found.link_scores, labels, hits)

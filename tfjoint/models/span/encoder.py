@@ -1,0 +1,72 @@
+"""From words to token vectors that know their context."""
+
+from typing import Any
+
+import tensorflow as tf
+from tensorflow import keras
+
+from tfjoint.models.flat import Passages, take
+from tfjoint.models.span.settings import SpanSettings
+from tfjoint.models.spec import Vocabulary
+
+
+class PieceVectors(keras.layers.Layer):
+    """A word's frozen vector, from those of its pieces: `[words, pieces]` to `[words, size]`."""
+
+    def __init__(self, vocabulary: Vocabulary, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        shape = [len(vocabulary.keys), vocabulary.size]
+        self.table = self.add_weight(
+            "table", shape, tf.float16, "zeros", trainable=False, experimental_autocast=False
+        )
+
+    def call(self, pieces: tf.Tensor) -> tf.Tensor:
+        places = tf.where(pieces > 0)
+        vectors = tf.cast(tf.gather(self.table, tf.gather_nd(pieces, places) - 1), tf.float32)
+        sums = tf.math.unsorted_segment_sum(vectors, places[:, 0], tf.shape(pieces)[0])
+        counts = tf.cast(tf.reduce_sum(tf.sign(pieces), axis=1, keepdims=True), tf.float32)
+        return tf.cast(sums / tf.maximum(counts, 1), self.compute_dtype)
+
+
+class Convolutions(keras.layers.Layer):
+    """Residual convolutions of width 3 that never look past the ends of a passage."""
+
+    def __init__(self, filters: int, depth: int, dropout: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.filters = filters
+        self.dilations = [(1, 2, 4, 1)[level % 4] for level in range(depth)]
+        self.radius = sum(self.dilations)
+        start = {"class_name": "VarianceScaling", "config": {"scale": 0.3}}
+        self.steps = [
+            keras.layers.Dense(filters, "relu", kernel_initializer=start) for _ in range(depth)
+        ]
+        self.dropout = keras.layers.Dropout(dropout)
+
+    def call(self, states: tf.Tensor, passages: Passages) -> tf.Tensor:
+        places = tf.range(tf.shape(states)[0])[:, None]
+        first, last = passages.first[:, None], passages.last[:, None]
+        for dilation, step in zip(self.dilations, self.steps, strict=True):
+            around = tf.minimum(tf.maximum(places + [-dilation, 0, dilation], first), last)
+            states += step(tf.reshape(take(self.dropout(states), around), [-1, 3 * self.filters]))
+        return states
+
+
+class ContextEncoder(keras.layers.Layer):
+    """Mixes each distinct word's spelling and vector once, then convolves over the tokens."""
+
+    def __init__(self, settings: SpanSettings, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        size = settings.context_filters
+        self.word_dropout = keras.layers.Dropout(settings.word_dropout, noise_shape=[None, 1])
+        self.dropout = keras.layers.Dropout(settings.dropout)
+        self.mix = keras.layers.Dense(size)
+        self.ends = keras.layers.Dense(size, use_bias=False)
+        self.convolutions = Convolutions(size, settings.context_layers, settings.dropout)
+
+    def call(self, features: list[tf.Tensor], words: tf.Tensor, passages: Passages) -> tf.Tensor:
+        spelling, *vectors = features
+        joined = tf.concat([spelling, *map(self.word_dropout, vectors)], axis=1)
+        states = take(self.mix(self.dropout(joined)), words)
+        at_end = tf.stack(passages, axis=1) == tf.range(tf.size(words))[:, None]
+        states += self.ends(tf.cast(at_end, states.dtype))
+        return self.dropout(self.convolutions(states, passages))

@@ -1,0 +1,135 @@
+"""The `cnn` preset: one set of layers, wired once for training and reused for extraction."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tfjoint.layers import CharCNNHighway, KMaxPooling, LinearChainCRF
+from tfjoint.models import batches, words
+from tfjoint.models.extractor import Extractor
+from tfjoint.models.flat import UNTYPED, Found, Passages, Spans, Text, indices_of, take
+from tfjoint.models.span import mentions, triples
+from tfjoint.models.span.encoder import ContextEncoder, PieceVectors
+from tfjoint.models.span.pairs import CONTEXT_TOKENS, MentionContexts, Pairs, PairScorer
+from tfjoint.models.span.settings import SpanSettings
+from tfjoint.models.spec import Spec
+
+_CHARACTER_SIZE = 16
+_LIKELY_ENTITY = 0.5
+
+
+class _Network:
+    """The layers. Its methods only call layers, so they take symbolic and real tensors alike."""
+
+    def __init__(self, spec: Spec, settings: SpanSettings) -> None:
+        schema = spec.schema
+        self.spelling = CharCNNHighway(
+            len(spec.alphabet) + words.UNKNOWN_CHARACTER,
+            _CHARACTER_SIZE,
+            settings.character_kernels,
+            max_characters=words.MAX_CHARACTERS,
+            end_after_padding=False,
+            name="spelling",
+        )
+        self.vectors = (
+            PieceVectors(spec.vocabulary, name="vectors") if spec.vocabulary.keys else None
+        )
+        self.encoder = ContextEncoder(settings, name="encoder")
+        self.proposer = mentions.SpanProposer(schema, name="span_proposer")
+        self.span_scorer = mentions.SpanScorer(settings, schema, name="span_scorer")
+        if schema.relation_types:
+            self.contexts = MentionContexts(settings, schema, name="mention_contexts")
+            self.pooling = KMaxPooling(settings.k, name="context_pooling")
+            self.pair_scorer = PairScorer(settings, schema, name="pair_scorer")
+            self.crf = LinearChainCRF(name="crf")
+
+    def encode(self, text: Text) -> tf.Tensor:
+        features = [self.spelling(text.characters)]
+        if self.vectors:
+            features.append(self.vectors(text.pieces))
+        return self.encoder(features, text.words, text.passages)
+
+    def relate(
+        self, states: tf.Tensor, passages: Passages, found: Spans
+    ) -> tuple[Pairs, tf.Tensor]:
+        states, contexts, real = self.contexts(states, passages, found)
+        return self.pair_scorer(states, self.pooling(contexts, mask=real), passages, found)
+
+
+class SpanExtractor(Extractor):
+    preset = "cnn"
+    settings_class = SpanSettings
+
+    def __init__(self, spec: Spec) -> None:
+        assert isinstance(spec.settings, SpanSettings)
+        network = _Network(spec, spec.settings)
+        inputs = batches.model_inputs()
+        text, gold = batches.Unpad(name="unpad")(inputs)
+        states = network.encode(text)
+        edges, spans = network.proposer(states, text.passages, gold.spans)
+        type_logits = network.span_scorer(states, spans)
+        outputs = {"edges": edges, "type_logits": type_logits, "spans": spans, "gold": gold.spans}
+        if spec.schema.relation_types:
+            pairs, class_logits = network.relate(states, text.passages, gold.spans)
+            scores, labels, weights = triples.GoldTriples(name="triples")(
+                type_logits, class_logits, pairs, gold
+            )
+            outputs |= {"triples": (scores, labels, weights), "marginals": network.crf(scores)}
+        super().__init__(spec, inputs, outputs)
+        self.network = network
+
+    @property
+    def radius(self) -> int:
+        schema, network = self.spec.schema, self.network
+        radius = network.encoder.convolutions.radius + 2 * schema.width + 1
+        if schema.relation_types:
+            # A link needs its far end's type, which needs that end's pairs, and they their rivals.
+            radius += 3 * (schema.reach + schema.width + 1) + schema.width
+            radius += network.contexts.convolutions.radius + CONTEXT_TOKENS
+        return radius
+
+    def total_loss(self, outputs: dict[str, Any]) -> tf.Tensor:
+        loss = mentions.edge_loss(outputs["edges"], outputs["gold"])
+        loss += mentions.span_loss(outputs["type_logits"], outputs["spans"])
+        if "triples" in outputs:
+            scores, labels, weights = outputs["triples"]
+            loss -= tf.reduce_sum(weights * self.network.crf.log_likelihood(scores, labels))
+        return loss
+
+    def annotate(self, text: Text, given: Spans | None, threshold: tf.Tensor) -> Found:
+        schema, network = self.spec.schema, self.network
+        states = network.encode(text)
+        if given is None:
+            spans, logits, existence = self._detect(states, text.passages)
+        else:
+            spans, existence = given, tf.ones(tf.shape(given.type))
+            known = tf.one_hot(given.type, len(schema.entity_types), 0.0, triples.IMPOSSIBLE)
+            untyped = (given.type == UNTYPED)[:, None]
+            logits = tf.where(untyped, network.span_scorer(states, given), known)
+
+        def typed(chances: tf.Tensor) -> tuple[Spans, tf.Tensor]:
+            types = tf.argmax(chances, axis=1, output_type=tf.int32)
+            return spans._replace(type=types), existence * tf.reduce_max(chances, axis=1)
+
+        spans, scores = typed(tf.nn.softmax(logits))
+        if not schema.relation_types:
+            nothing = tf.zeros([0], tf.int32)
+            return Found(spans, scores, nothing, nothing, nothing, tf.zeros([0]))
+        pairs, class_logits = network.relate(states, text.passages, spans)
+        spans, scores = typed(triples.settle_types(network.crf, logits, class_logits, pairs))
+        emissions, chances = triples.class_chances(
+            network.crf, spans.type, class_logits, pairs, schema
+        )
+        chances *= take(scores, pairs.left) * take(scores, pairs.right)
+        pairs, emissions, chances = take(
+            (pairs, emissions, chances), indices_of(chances >= threshold)
+        )
+        classes = triples.decode_classes(network.crf, emissions, schema)
+        return Found(spans, scores, *pairs, classes, chances)
+
+    def _detect(self, states: tf.Tensor, passages: Passages) -> tuple[Spans, tf.Tensor, tf.Tensor]:
+        _, spans = self.network.proposer(states, passages)
+        logits = self.network.span_scorer(states, spans)
+        existence = 1 - tf.nn.softmax(tf.pad(logits, [[0, 0], [1, 0]]))[:, 0]
+        likely = take((spans, logits, existence), indices_of(existence > _LIKELY_ENTITY))
+        return take(likely, mentions.without_conflicts(likely[0], likely[2], self.spec.schema))

@@ -1,0 +1,134 @@
+"""Scoring the relation between each two mentions that are near enough."""
+
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+from tensorflow import keras
+
+from tfjoint.models.flat import Passages, Spans, ranges, take
+from tfjoint.models.span.encoder import Convolutions
+from tfjoint.models.span.pooling import buckets, soft_maximum
+from tfjoint.models.span.settings import SpanSettings
+from tfjoint.schema import Schema
+
+CONTEXT_TOKENS = 5
+_GAPS = [0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128]
+_COUNTS = [1, 2, 3, 5, 8]
+
+
+class Pairs(NamedTuple):
+    """Sorted indices of two mentions, `left` < `right`. Direction is part of the class."""
+
+    left: tf.Tensor
+    right: tf.Tensor
+
+
+class MentionContexts(keras.layers.Layer):
+    """Reads the text again with the mentions marked in it.
+
+    Returns the new token states, and the tokens before and after each mention as
+    `[2 * mentions, CONTEXT_TOKENS, entity_filters]` with their mask.
+    """
+
+    def __init__(self, settings: SpanSettings, schema: Schema, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        size = settings.context_filters
+        self.type_count = len(schema.entity_types)
+        self.openings = keras.layers.Dense(size)
+        self.closings = keras.layers.Dense(size)
+        self.convolutions = Convolutions(size, settings.relation_layers, settings.dropout)
+        self.dropout = keras.layers.Dropout(settings.dropout)
+        self.narrow = keras.layers.Dense(settings.entity_filters)
+
+    def call(
+        self, states: tf.Tensor, passages: Passages, mentions: Spans
+    ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        types = tf.one_hot(mentions.type, self.type_count, 4.0, 0.0)
+        marks = tf.concat([self.openings(types), self.closings(types)], axis=0)
+        marked = tf.concat([mentions.first, mentions.last], axis=0)[:, None]
+        states = self.dropout(
+            self.convolutions(tf.tensor_scatter_nd_add(states, marked, marks), passages)
+        )
+
+        starts = tf.stack([mentions.first - CONTEXT_TOKENS, mentions.last + 1], axis=1)
+        around = starts[:, :, None] + tf.range(CONTEXT_TOKENS)
+        first, last = (ends[:, None, None] for ends in take(passages, mentions.first))
+        inside = tf.minimum(tf.maximum(around, first), last)
+        contexts = take(self.narrow(states), tf.reshape(inside, [-1, CONTEXT_TOKENS]))
+        return states, contexts, tf.reshape(inside == around, [-1, CONTEXT_TOKENS])
+
+
+class PairScorer(keras.layers.Layer):
+    """The pairs, and their logits `[pairs, relation classes]`."""
+
+    def __init__(self, settings: SpanSettings, schema: Schema, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        size = settings.relation_hidden
+        self.schema = schema
+        self.x = settings.x
+        self.context_size = 2 * settings.k * settings.entity_filters
+        self.mention = keras.layers.Dense(size, "relu")
+        self.as_left = keras.layers.Dense(size)
+        self.as_right = keras.layers.Dense(size)
+        self.between = keras.layers.Dense(size)
+        self.pair = keras.layers.Dense(size)
+        self.left_rivals = keras.layers.Dense(size, use_bias=False)
+        self.right_rivals = keras.layers.Dense(size, use_bias=False)
+        self.compared = keras.layers.Dense(size)
+        self.classes = keras.layers.Dense(len(schema.relation_classes))
+        self.dropout = keras.layers.Dropout(settings.dropout)
+
+    def call(
+        self, states: tf.Tensor, contexts: tf.Tensor, passages: Passages, mentions: Spans
+    ) -> tuple[Pairs, tf.Tensor]:
+        pairs = left, right = self._pairs(passages, mentions)
+        types = tf.one_hot(mentions.type, len(self.schema.entity_types), dtype=tf.int32)
+        own = [
+            take(states, mentions.first),
+            take(states, mentions.last),
+            tf.reshape(contexts, [-1, self.context_size]),
+            tf.cast(4 * types, states.dtype),
+        ]
+        vectors = self.dropout(self.mention(tf.concat(own, axis=1)))
+        as_left, as_right = take(self.as_left(vectors), left), take(self.as_right(vectors), right)
+        start, limit = take(mentions.last, left) + 1, take(mentions.first, right)
+        features = [
+            self.dropout(soft_maximum(self.between(states), start, limit)),
+            buckets(limit - start, _GAPS, states.dtype),
+            *(buckets(n, _COUNTS, states.dtype) for n in _mentions_between(pairs, mentions, types)),
+        ]
+        if "prod" in self.x:
+            features.append(tf.tanh(as_left) * tf.tanh(as_right))
+        hidden = tf.nn.relu(as_left + as_right + self.pair(tf.concat(features, axis=1)))
+        if "norival" not in self.x:
+            hidden = self._compare_with_rivals(hidden, pairs, tf.size(mentions.first))
+        return pairs, tf.cast(self.classes(self.dropout(hidden)), tf.float32)
+
+    def _pairs(self, passages: Passages, mentions: Spans) -> Pairs:
+        following = tf.range(1, tf.size(mentions.first) + 1)
+        furthest = tf.minimum(
+            mentions.last + (self.schema.reach + 1), take(passages.last, mentions.first)
+        )
+        limits = tf.searchsorted(mentions.first, furthest, side="right")
+        return Pairs(*ranges(following, tf.minimum(limits, following + self.schema.neighbours)))
+
+    def _compare_with_rivals(self, hidden: tf.Tensor, pairs: Pairs, count: tf.Tensor) -> tf.Tensor:
+        """Shows each pair the best of the other pairs that its two mentions are in."""
+        best = [tf.nn.relu(tf.math.unsorted_segment_max(hidden, end, count)) for end in pairs]
+        rivals = self.dropout(tf.concat(best, axis=1))
+        seen = take(self.left_rivals(rivals), pairs.left) + take(
+            self.right_rivals(rivals), pairs.right
+        )
+        return hidden + tf.nn.relu(self.compared(self.dropout(hidden)) + seen)
+
+
+def _mentions_between(pairs: Pairs, mentions: Spans, types: tf.Tensor) -> list[tf.Tensor]:
+    """How many mentions stand between the two: in all, and of the type of each."""
+    before = tf.cumsum(types, exclusive=True)
+
+    def of_type(end: tf.Tensor) -> tf.Tensor:
+        kind = take(mentions.type, end)
+        upper, lower = (tf.stack([row, kind], axis=1) for row in (pairs.right, pairs.left + 1))
+        return tf.gather_nd(before, upper) - tf.gather_nd(before, lower)
+
+    return [pairs.right - pairs.left - 1, of_type(pairs.left), of_type(pairs.right)]

@@ -1,0 +1,21 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from tfjoint.models.settings import Settings, Share, Size
+
+Depth = Annotated[int, Field(ge=1, le=8)]
+
+
+class SpanSettings(Settings):
+    character_kernels: Annotated[int, Field(ge=1, le=256)] = 16
+    context_filters: Size = 128
+    context_layers: Depth = 4
+    entity_hidden: Size = 128
+    entity_filters: Size = 32
+    k: Annotated[int, Field(ge=1, le=5)] = 2
+    relation_layers: Depth = 2
+    relation_hidden: Size = 128
+    dropout: Share = 0.25
+    word_dropout: Share = 0.1
+    x: str = ""
