@@ -121,18 +121,15 @@ def test_anything_but_documents_is_refused(wrong):
         align_all(wrong, Notes())
 
 
-@pytest.mark.xfail(strict=True, reason="a path or None raises TypeError")
 def test_a_path_in_place_of_documents_is_refused(tmp_path):
     with pytest.raises(InputError, match="Expected a list of documents"):
         align_all(tmp_path, Notes())
 
 
-@pytest.mark.xfail(strict=True, reason="the type check uses the iterator up")
 def test_an_iterator_of_documents_is_not_lost():
     assert len(align_all(iter([Document(TEXT)]), Notes())) == 1
 
 
-@pytest.mark.xfail(strict=True, reason="the first entity on the tokens wins, exact or not")
 def test_an_exact_entity_is_preferred_to_one_that_was_moved_onto_its_tokens():
     document, _ = aligned([(35, 39, "Person"), CHINA])
     assert document.mentions == [Mention(8, 8, "Place", True)]

@@ -158,7 +158,6 @@ def test_links_are_renumbered_when_an_entity_goes():
     assert each.links == {(0, 2): {TO}}
 
 
-@pytest.mark.xfail(strict=True, reason="`restrict` does not look at `nested` and `crossing`")
 @pytest.mark.parametrize("spans", [[(0, 1), (1, 1)], [(0, 1), (1, 2)]])
 def test_a_flat_schema_cannot_hold_both_of_two_overlapping_entities(spans):
     each = document(spans)
@@ -166,7 +165,6 @@ def test_a_flat_schema_cannot_hold_both_of_two_overlapping_entities(spans):
     assert len(each.mentions) == 1
 
 
-@pytest.mark.xfail(strict=True, reason="all labels of the pair are dropped")
 def test_a_known_label_stays_when_its_pair_also_has_an_unknown_one():
     each = pair(0, [TO, OWNS])
     restricted(SMALL, each)

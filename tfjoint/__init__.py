@@ -17,6 +17,7 @@ _HOMES = {
     "load": "tfjoint.models",
     "train": "tfjoint.training",
     "export": "tfjoint.serving.export",
+    "read_reply": "tfjoint.serving.reply",
 }
 
 __all__ = ["Document", "Entity", "InputError", "Relation", *_HOMES]

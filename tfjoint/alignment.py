@@ -1,6 +1,7 @@
 """Annotations moved from character offsets onto tokens."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,12 +49,19 @@ class Aligned:
         )
 
 
-def align_all(documents: list[Document], notes: Notes) -> list[Aligned]:
-    if isinstance(documents, str | Document) or not all(isinstance(d, Document) for d in documents):
+def as_documents(documents: Iterable[Document]) -> list[Document]:
+    listed = list(documents) if isinstance(documents, Iterable) else [documents]
+    if isinstance(documents, str | Document) or not all(
+        isinstance(item, Document) for item in listed
+    ):
         raise InputError("Expected a list of documents, such as tfjoint.read(path) returns.")
+    return listed
+
+
+def align_all(documents: Iterable[Document], notes: Notes) -> list[Aligned]:
     return [
         align(document, document.source or f"document {index}", notes)
-        for index, document in enumerate(documents)
+        for index, document in enumerate(as_documents(documents))
     ]
 
 
@@ -73,9 +81,12 @@ def align(document: Document, where: str, notes: Notes) -> Aligned:
         exact = (starts[first], ends[last]) == (entity.start, entity.end)
         if not exact:
             notes.add("entities moved to the nearest token boundaries", place)
-        kept = by_span.setdefault((first, last), Mention(first, last, entity.type or "", exact))
+        mention = Mention(first, last, entity.type or "", exact)
+        kept = by_span.setdefault((first, last), mention)
         if kept.type != entity.type:
             notes.add("entities left out: their tokens already have another type", place)
+        if exact and not kept.exact:
+            by_span[first, last] = mention
         spans.append((first, last))
 
     mentions = sorted(by_span.values())

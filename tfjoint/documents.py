@@ -44,7 +44,8 @@ class Document:
 
     `tokens` holds a corpus's own tokens where it came tokenized; `text` is then those tokens
     joined by single spaces. `meta` carries the user's other fields through unchanged. `source`
-    names the file and record for messages, and is not written out.
+    names the file and record for messages, and is not written out. `error` says why extraction
+    refused the text.
     """
 
     text: str
@@ -54,6 +55,7 @@ class Document:
     tokens: list[str] | None = None
     meta: dict[str, Any] | None = None
     source: str = field(default="", compare=False, repr=False)
+    error: str | None = None
 
     def __post_init__(self) -> None:
         for entity in self.entities:
@@ -69,5 +71,6 @@ class Document:
             "relations": [relation.to_dict() for relation in self.relations],
             "tokens": self.tokens,
             "meta": self.meta,
+            "error": self.error,
         }
         return {key: value for key, value in record.items() if value is not None}

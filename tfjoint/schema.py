@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
-from tfjoint.alignment import Aligned, Arrow
+from tfjoint.alignment import Aligned, Arrow, Mention
 from tfjoint.errors import InputError
 from tfjoint.notes import Notes
 
@@ -85,15 +85,20 @@ class Schema:
     def restrict(self, document: Aligned, notes: Notes) -> None:
         """Take from `document` what a model of this schema cannot express, and count it."""
         kept: dict[int, int] = {}
+        unfinished: list[Mention] = []
         for index, mention in enumerate(document.mentions):
+            unfinished = [m for m in unfinished[-MAX_NEIGHBOURS:] if m.last >= mention.first]
             if mention.type not in self.entity_types:
                 problem = f"the model has no type {mention.type!r}"
             elif mention.last - mention.first >= self.width:
                 problem = f"longer than {self.width} tokens"
             elif self.blank_lines_split and document.crosses_blank_line(index, index):
                 problem = "they span a blank line"
+            elif not all(getattr(self, _overlap(other, mention)) for other in unfinished):
+                problem = "they overlap another in a way that the model does not"
             else:
                 kept[index] = len(kept)
+                unfinished.append(mention)
                 continue
             notes.add(f"entities out of the model's reach: {problem}", document.where)
 
@@ -101,9 +106,6 @@ class Schema:
         for (left, right), arrows in document.links.items():
             if left not in kept or right not in kept:
                 problem = "so is one of their entities"
-            elif tuple(sorted(arrows)) not in self.relation_classes:
-                labels = " + ".join(sorted({repr(arrow.label) for arrow in arrows}))
-                problem = f"the model has no label {labels}"
             elif document.gap(left, right) > self.reach:
                 problem = f"more than {self.reach} tokens apart"
             elif kept[right] - kept[left] > self.neighbours:
@@ -111,11 +113,20 @@ class Schema:
             elif self.blank_lines_split and document.crosses_blank_line(left, right):
                 problem = "they cross a blank line"
             else:
-                links[kept[left], kept[right]] = arrows
-                continue
+                if known := self._largest_class_within(arrows):
+                    links[kept[left], kept[right]] = known
+                if not (arrows := arrows - known):
+                    continue
+                labels = " + ".join(sorted({repr(arrow.label) for arrow in arrows}))
+                problem = f"the model has no label {labels}" + (" beside another" if known else "")
             notes.add(f"relations out of the model's reach: {problem}", document.where, len(arrows))
         document.mentions = [document.mentions[index] for index in kept]
         document.links = links
+
+    def _largest_class_within(self, arrows: set[Arrow]) -> set[Arrow]:
+        if tuple(sorted(arrows)) in self.relation_classes:
+            return arrows
+        return set(max(filter(arrows.issuperset, self.relation_classes), key=len))
 
 
 def _extend(known: tuple, seen: set) -> tuple:
@@ -136,6 +147,9 @@ def _overlaps(document: Aligned) -> set[str]:
         for right in itertools.islice(following, MAX_NEIGHBOURS):
             if right.first > left.last:
                 break
-            crossing = left.first < right.first and left.last < right.last
-            kinds.add("crossing" if crossing else "nested")
+            kinds.add(_overlap(left, right))
     return kinds
+
+
+def _overlap(earlier: Mention, later: Mention) -> str:
+    return "crossing" if earlier.first < later.first and earlier.last < later.last else "nested"

@@ -89,13 +89,7 @@ class CharCNNHighway(keras.layers.Layer):
         words = tf.reshape(tf.cast(inputs, tf.int32), [tf.reduce_prod(shape[:-1]), shape[-1]])
         words = words[:, : self.max_characters]
         lengths = tf.reduce_sum(tf.cast(words > 0, tf.int32), axis=1, keepdims=True)
-        symbols = self._spell(words, lengths)
-        if self.character_size:
-            characters = tf.gather(tf.pad(self.embeddings, [[1, 0], [0, 0]]), symbols)
-        else:
-            characters = tf.one_hot(symbols - 1, self.alphabet_size + 2, dtype=self.compute_dtype)
-        pooled = [self._convolve_and_pool(characters, filters) for filters in self.filters]
-        features = tf.nn.relu(tf.concat(pooled, axis=1))
+        features = tf.nn.relu(self._convolve_and_pool(self._spell(words, lengths)))
         gate = tf.sigmoid(tf.nn.bias_add(features @ self.gate_kernel, self.gate_offset))
         value = tf.nn.relu(tf.nn.bias_add(features @ self.value_kernel, self.value_offset))
         outputs = (features + gate * (value - features)) * tf.cast(lengths > 0, features.dtype)
@@ -104,20 +98,32 @@ class CharCNNHighway(keras.layers.Layer):
         return outputs
 
     def _spell(self, words: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
-        """`[positions, words]`: pooling over the first axis is much the fastest on a CPU."""
         start, end = self.alphabet_size + 1, self.alphabet_size + 2
         positions = tf.range(self.max_characters + 2)
         padded = tf.pad(words, [[0, 0], [1, self.max_characters + 1 - tf.shape(words)[1]]])
         end_at = self.max_characters + 1 if self.end_after_padding else lengths + 1
-        spelled = tf.where(positions == 0, start, tf.where(positions == end_at, end, padded))
-        return tf.transpose(spelled)
+        return tf.where(positions == 0, start, tf.where(positions == end_at, end, padded))
 
-    def _convolve_and_pool(self, characters: tf.Tensor, filters: tf.Tensor) -> tf.Tensor:
-        height, depth, count = filters.shape
-        places = self.max_characters + 3 - height
-        windows = tf.concat([characters[i : i + places] for i in range(height)], axis=2)
-        scores = tf.reshape(windows, [-1, height * depth]) @ tf.reshape(filters, [-1, count])
-        return tf.reduce_max(tf.reshape(scores, [places, -1, count]), axis=0)
+    def _convolve_and_pool(self, symbols: tf.Tensor) -> tf.Tensor:
+        """Skips windows of padding alone: they score 0, which the ReLU gives anyway."""
+        tallest, positions = self.max_height, self.max_characters + 2
+        padded = tf.pad(symbols, [[0, 0], [0, tallest - 1]])
+        in_use = tf.add_n([padded[:, i : i + positions] for i in range(tallest)]) > 0
+        words, places = tf.unstack(tf.cast(tf.where(in_use), tf.int32), 2, axis=1)
+        starts = words * (positions + tallest - 1) + places
+        windows = tf.gather(tf.reshape(padded, [-1]), starts[:, None] + tf.range(tallest))
+        if self.character_size:
+            characters = tf.gather(tf.pad(self.embeddings, [[1, 0], [0, 0]]), windows)
+        else:
+            characters = tf.one_hot(windows - 1, self.alphabet_size + 2, dtype=self.compute_dtype)
+        characters = tf.reshape(characters, [-1, tallest * characters.shape[2]])
+        pooled = []
+        for height, filters in enumerate(self.filters, 1):
+            tall = tf.pad(filters, [[0, tallest - height], [0, 0], [0, 0]])
+            scores = characters @ tf.reshape(tall, [-1, filters.shape[2]])
+            owners = tf.where(places <= positions - height, words, -1)
+            pooled.append(tf.math.unsorted_segment_max(scores, owners, tf.shape(symbols)[0]))
+        return tf.concat(pooled, axis=1)
 
     def compute_mask(self, inputs: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
         return tf.reduce_any(inputs > 0, axis=-1)

@@ -36,7 +36,7 @@ class Augmenter:
         return rows
 
     def _swap_entities(self, row: Row, random: np.random.Generator) -> Row:
-        """Gives about half the mentions that overlap no other the words of another of their type."""
+        """Gives half the mentions that overlap no other the words of another of their type."""
         mentions = row.mentions.tolist()
         parts, copied, shift, reached = [], 0, 0, -1
         for index, mention in enumerate(mentions):

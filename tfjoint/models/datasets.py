@@ -35,7 +35,7 @@ def make_dataset(
     notes.report("In the training data:" if shuffle else "In the validation data:")
     rows, words = make_rows(corpus, spec.schema)
     if not rows:
-        raise InputError(f"None of the {len(documents):,} documents has any text.")
+        raise InputError(f"None of the {len(corpus):,} documents has any text.")
     characters, pieces = (
         np.pad(values.numpy(), [[1, 0], [0, 0]]) for values in features(tf.constant(to_utf8(words)))
     )
@@ -43,6 +43,7 @@ def make_dataset(
     tokens = sum(len(row.words) for row in rows)
     if shuffle:
         passes = int(np.clip(round(EPOCH_TOKENS / tokens), 1, MAX_PASSES))
+        passes = max(passes, -(-MIN_STEPS // len(rows)))
         steps = max(tokens * passes // spec.settings.batch_tokens, MIN_STEPS)
         steps = min(steps, len(rows) * passes)
         augmenter = Augmenter(rows, words, spec.settings)

@@ -3,7 +3,6 @@
 import collections
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -17,13 +16,6 @@ from tfjoint.models.words import to_utf8
 _BATCH_CHARACTERS = 100_000
 _CHARACTERS_PER_ROW = 20  # so that a run of empty texts also ends a batch
 _BATCHES_AT_ONCE = 2
-
-
-class Result(NamedTuple):
-    """A document with what was found in it, or without annotations and with the reason why."""
-
-    document: Document
-    error: str
 
 
 def checked_threshold(threshold: float) -> float:
@@ -49,9 +41,11 @@ class Extraction:
         self, texts: Iterable[str | Document], given_entities: bool, threshold: float | None
     ) -> list[Document]:
         documents: list[Document] = []
-        for document, error in self.stream(texts, given_entities, threshold):
-            if error:
-                raise InputError(f"{document.source or f'Text {len(documents)}'}: {error}.")
+        for document in self.stream(texts, given_entities, threshold):
+            if document.error:
+                raise InputError(
+                    f"{document.source or f'Text {len(documents)}'}: {document.error}."
+                )
             documents.append(document)
         return documents
 
@@ -60,8 +54,8 @@ class Extraction:
         texts: Iterable[str | Document],
         given_entities: bool = False,
         threshold: float | None = None,
-    ) -> Iterator[Result]:
-        """Results in input order, holding only a few batches at a time."""
+    ) -> Iterator[Document]:
+        """Documents in input order, a few batches at a time. A refused one has an `error`."""
         if isinstance(texts, str | bytes | Document):
             raise InputError("Expected a list of texts. Put a single one in a list: [text].")
         own = self.pipeline.model.threshold
@@ -95,10 +89,13 @@ class Extraction:
         columns = np.array(marked, np.int64).reshape(-1, 4).clip(-1, 2**30).astype(np.int32).T
         return self.relate(texts, threshold, Given(*map(tf.constant, columns)))
 
-    def _results(self, batch: list[Document], answer: Answer, given: bool) -> Iterator[Result]:
+    def _results(self, batch: list[Document], answer: Answer, given: bool) -> list[Document]:
         schema = self.pipeline.schema
         entity_types, relation_types = schema.entity_types, schema.relation_types
-        documents = [Document(d.text, [], [], d.id, d.tokens, d.meta, d.source) for d in batch]
+        documents = [
+            Document(d.text, [], [], d.id, d.tokens, d.meta, d.source, error.decode() or None)
+            for d, error in zip(batch, answer.errors.numpy(), strict=True)
+        ]
         for row, start, end, kind, score in _records(answer.entities):
             entities, name = documents[row].entities, entity_types[kind]
             if given and (marked := batch[row].entities[len(entities)].type):
@@ -106,7 +103,7 @@ class Extraction:
             entities.append(Entity(start, end, name, batch[row].text[start:end], score))
         for row, head, tail, kind, score in _records(answer.relations):
             documents[row].relations.append(Relation(head, tail, relation_types[kind], score))
-        return map(Result, documents, map(bytes.decode, answer.errors.numpy()))
+        return documents
 
 
 def _records(columns: tuple) -> Iterator[tuple]:

@@ -15,7 +15,7 @@ from tfjoint.models.datasets import make_dataset
 from tfjoint.models.extraction import Extraction
 from tfjoint.models.fitting import KeepBest, WarmupCosine
 from tfjoint.models.flat import Found, Spans, Text
-from tfjoint.models.metrics import BINS, StrictF1, match
+from tfjoint.models.metrics import BINS, MeanLoss, StrictF1, match
 from tfjoint.models.pipeline import Pipeline
 from tfjoint.models.settings import Settings
 from tfjoint.models.spec import Spec, Vocabulary
@@ -45,7 +45,7 @@ class Extractor(keras.Model):
         super().__init__(inputs=inputs, outputs=outputs, name=self.preset)
         self.spec = spec
         self.threshold = tf.Variable(DEFAULT_THRESHOLD, trainable=False, name="threshold")
-        self.mean_loss = keras.metrics.Mean("loss", dtype="float32")
+        self.mean_loss = MeanLoss("loss", dtype="float32")
         self.entity_f1 = StrictF1("entity_f1", dtype="float32")
         self.relation_f1 = StrictF1("relation_f1", dtype="float32")
         # The older Adam has a fused kernel, which on a CPU is several times faster.

@@ -13,7 +13,21 @@ from tfjoint.schema import Schema
 BINS = 100
 
 
-class StrictF1(keras.metrics.Metric):
+class _Unsaved:
+    """Keeps a metric's running counts out of the model file."""
+
+    def save_own_variables(self, store: Any) -> None:
+        pass
+
+    def load_own_variables(self, store: Any) -> None:
+        pass
+
+
+class MeanLoss(_Unsaved, keras.metrics.Mean):
+    pass
+
+
+class StrictF1(_Unsaved, keras.metrics.Metric):
     """Micro F1 from counts that are binned by confidence, so that any threshold can be read."""
 
     def __init__(self, name: str, **kwargs: Any) -> None:

@@ -3,7 +3,7 @@
 import difflib
 import os
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -25,6 +25,11 @@ class Settings(BaseModel):
     """The settings that every preset has. `docs/training.md` describes them."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    # These shape training but not the weights, so they may change when training goes on.
+    training_only: ClassVar[frozenset[str]] = frozenset(
+        {"seed", "learning_rate", "batch_tokens", "swap_entities", "join_sentences"}
+    )
 
     vectors: Annotated[str, BeforeValidator(_vector_source)] = DEFAULT_VECTORS
     seed: Annotated[int, Field(ge=0, lt=2**31)] | None = None

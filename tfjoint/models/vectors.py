@@ -4,6 +4,7 @@ import gzip
 import importlib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from tfjoint.notes import logger
 MULTILINGUAL_VECTORS = "google-bert/bert-base-multilingual-cased"
 # Vector files list frequent words first. Past this rank only training words are kept.
 MAX_WORDS = 400_000
+_ENOUGH_COVERAGE = 0.75
 
 _CHOICES = (
     "Without the Hub, set `vectors` (--vectors) to a GloVe, word2vec or fastText file, a folder "
@@ -48,6 +50,22 @@ def load_vectors(source: str, training_words: set[str]) -> Vectors:
     return _word_pieces(
         source, _fetch(source, "tokenizer.json"), _fetch(source, "model.safetensors")
     )
+
+
+def warn_if_uncovered(source: str, vocabulary: Vocabulary, words: list[str]) -> None:
+    counts = Counter(word for word in words if word.isalpha())
+    if not vocabulary.keys or not counts or "multilingual" in source:
+        return
+    keys = set(vocabulary.keys)
+    known = sum(n for word, n in counts.items() if f" {word}" in keys or f" {word.lower()}" in keys)
+    if known < _ENOUGH_COVERAGE * counts.total():
+        logger.warning(
+            "The vectors %s cover only %.0f%% of the words in this corpus. If it is not in "
+            "English, set `vectors` (--vectors) to the multilingual %s, or to a fastText file.",
+            source,
+            100 * known / counts.total(),
+            MULTILINGUAL_VECTORS,
+        )
 
 
 def _fetch(repository: str, name: str) -> Path:

@@ -46,7 +46,9 @@ class Convolutions(keras.layers.Layer):
         places = tf.range(tf.shape(states)[0])[:, None]
         first, last = passages.first[:, None], passages.last[:, None]
         for dilation, step in zip(self.dilations, self.steps, strict=True):
-            around = tf.minimum(tf.maximum(places + [-dilation, 0, dilation], first), last)
+            around = tf.minimum(
+                tf.maximum(places + tf.constant([-dilation, 0, dilation]), first), last
+            )
             states += step(tf.reshape(take(self.dropout(states), around), [-1, 3 * self.filters]))
         return states
 

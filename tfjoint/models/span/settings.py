@@ -8,6 +8,8 @@ Depth = Annotated[int, Field(ge=1, le=8)]
 
 
 class SpanSettings(Settings):
+    training_only = Settings.training_only | {"dropout", "word_dropout"}
+
     character_kernels: Annotated[int, Field(ge=1, le=256)] = 16
     context_filters: Size = 128
     context_layers: Depth = 4

@@ -1,0 +1,137 @@
+"""The commands that train a model or use one."""
+
+import itertools
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import tfjoint
+from tfjoint.cli.common import (
+    Options,
+    Parser,
+    add_command,
+    add_format_flags,
+    read_data,
+    refuse_overwriting,
+    show,
+)
+from tfjoint.documents import Document
+from tfjoint.errors import InputError
+from tfjoint.files import require_writable
+from tfjoint.formats import stream, write
+from tfjoint.notes import Notes, logger
+
+
+def add_commands(commands: Any) -> None:
+    parser = add_command(commands, train)
+    parser.add_argument("data", metavar="DATA", help="annotations: a file or a folder")
+    parser.add_argument("--out", metavar="MODEL", required=True, help="the .keras file to write")
+    parser.add_argument("--dev", metavar="DATA", help="by default a tenth of DATA is held out")
+    parser.add_argument("--preset", metavar="NAME", help="the architecture; default: cnn")
+    parser.add_argument("--config", metavar="FILE", help="a TOML file of settings; flags win")
+    parser.add_argument("--init", metavar="MODEL", help="go on from this model")
+    parser.add_argument(
+        "--vectors", metavar="SOURCE", help="a Hub name, a vector file, spacy:PIPELINE or none"
+    )
+    parser.add_argument("--seed", metavar="N", type=int, help="default: 0")
+    parser.add_argument("--epochs", metavar="N", type=int, help="default: 30, fewer on large data")
+    add_format_flags(parser)
+
+    parser = _model_command(commands, evaluate)
+    parser.add_argument("data", metavar="DATA")
+    parser.add_argument("--json", action="store_true", help="print the scores as JSON, 0 to 1")
+    _add_input_flags(parser)
+
+    parser = _model_command(commands, predict)
+    parser.add_argument("files", metavar="FILE", nargs="*", help="standard input by default")
+    parser.add_argument("--text", action="append", default=[], help="may be repeated")
+    parser.add_argument("--out", metavar="FILE", help="standard output by default")
+    _add_input_flags(parser)
+
+    parser = _model_command(commands, export)
+    parser.add_argument("base", metavar="BASE_DIR", help="the folder that TF Serving watches")
+
+
+def _model_command(commands: Any, function: Any) -> Parser:
+    parser = add_command(commands, function)
+    parser.add_argument("model", metavar="MODEL", help="a .keras file")
+    parser.add_argument(
+        "--threshold", metavar="P", type=float, help="the confidence that a relation needs, 0 to 1"
+    )
+    return parser
+
+
+def _add_input_flags(parser: Parser) -> None:
+    parser.add_argument(
+        "--given-entities", action="store_true", help="relate the entities marked in the input"
+    )
+    add_format_flags(parser)
+
+
+def train(options: Options) -> None:
+    """Train a model and save its best epoch."""
+    from tfjoint.config import read_toml
+
+    refuse_overwriting(options.out, options.data, options.dev, options.config)
+    require_writable(options.out)
+    settings = {"seed": 0} | (read_toml(options.config) if options.config else {})
+    for name in ("documents", "dev", "out", "callbacks", "init"):
+        if name in settings:
+            raise InputError(f"{options.config}: {name!r} is not a setting.")
+    flags = {name: vars(options)[name] for name in ("preset", "init", "vectors", "seed", "epochs")}
+    settings |= {name: value for name, value in flags.items() if value is not None}
+    documents = read_data(options.data, options)
+    dev = read_data(options.dev, options) if options.dev else None
+    tfjoint.train(documents, dev, out=options.out, **settings)
+
+
+def evaluate(options: Options) -> None:
+    """Score a model strictly, end to end, per class and overall."""
+    gold = read_data(options.data, options)
+    model = tfjoint.load(options.model)
+    found = model.extract(gold, given_entities=options.given_entities, threshold=options.threshold)
+    scores, schema = tfjoint.score(gold, found), model.spec.schema
+    unknown = {*scores.entities.classes}.difference(schema.entity_types)
+    unknown |= {*scores.relations.classes}.difference(schema.relation_types)
+    if unknown:
+        logger.warning("Labels that the model was not trained on: %s", ", ".join(sorted(unknown)))
+    show(json.dumps(scores.to_dict()) if options.json else scores)
+
+
+def predict(options: Options) -> int:
+    """Extract entities and relations, and write them as JSON Lines in input order."""
+    refuse_overwriting(options.out, options.model, *options.files)
+    if options.out not in (None, "-"):
+        require_writable(options.out)
+    if options.given_entities and options.text:
+        raise InputError("--given-entities needs a file with entities marked; --text has none.")
+    notes, refused = Notes(), Notes()
+    inputs = _inputs(options, notes)
+    first = list(itertools.islice(inputs, 1))  # a bad file is reported before the model loads
+    model = tfjoint.load(options.model)
+
+    def results() -> Iterator[Document]:
+        documents = itertools.chain(first, inputs)
+        for result in model.extraction.stream(documents, options.given_entities, options.threshold):
+            if result.error:
+                refused.add(f"refused: {result.error}", result.source)
+            yield result
+
+    write(results(), options.out, notes=notes)
+    notes.report("While reading:")
+    refused.report("Some documents were written with an `error` and no extractions:")
+    return int(bool(refused.counts))
+
+
+def _inputs(options: Options, notes: Notes) -> Iterator[Document]:
+    given = options.given_entities
+    for path in options.files or ([] if options.text else ["-"]):
+        yield from stream(
+            path, options.format, column=options.column, labels=given, untyped=given, notes=notes
+        )
+    yield from (Document(text, source="--text") for text in options.text)
+
+
+def export(options: Options) -> None:
+    """Add the next version folder for TF Serving."""
+    show(tfjoint.export(tfjoint.load(options.model), options.base, threshold=options.threshold))

@@ -1,0 +1,28 @@
+"""Moving trained weights into a model that has more labels or characters."""
+
+import numpy as np
+
+from tfjoint.layers import CharCNNHighway, LinearChainCRF
+from tfjoint.models.extractor import Extractor
+
+_WORD_MARKS = 2  # the start and end symbols, which follow the alphabet
+
+
+def carry_over(old: Extractor, new: Extractor) -> None:
+    """Old labels and characters keep their numbers; new ones keep their initial weights."""
+    layers = {layer.name: layer for layer in new.layers}
+    for layer in old.layers:
+        grown = layers[layer.name].get_weights()
+        for source, target in zip(layer.get_weights(), grown, strict=True):
+            axes = []
+            for before, after in zip(source.shape, target.shape, strict=True):
+                places = np.arange(before)
+                if isinstance(layer, CharCNNHighway):
+                    places[-_WORD_MARKS:] += after - before
+                elif isinstance(layer, LinearChainCRF):
+                    types = len(old.spec.schema.entity_types)
+                    places[types:] += len(new.spec.schema.entity_types) - types
+                axes.append(places)
+            target[np.ix_(*axes)] = source
+        layers[layer.name].set_weights(grown)
+    new.threshold.assign(old.threshold)

@@ -1,0 +1,5 @@
+"""The training recipe behind `tfjoint train`."""
+
+from tfjoint.training.recipe import train
+
+__all__ = ["train"]

@@ -1,0 +1,83 @@
+"""From documents to a trained model, with every choice made for the user."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tensorflow import keras
+
+from tfjoint.alignment import as_documents
+from tfjoint.documents import Document
+from tfjoint.errors import InputError
+from tfjoint.files import PathLike, require_writable
+from tfjoint.models import build_model
+from tfjoint.models.extractor import Extractor
+from tfjoint.notes import logger
+from tfjoint.training.holdout import hold_out
+from tfjoint.training.progress import ShowProgress
+
+EPOCHS = 30
+# A large corpus needs fewer epochs: as many as fit in this many steps.
+MAX_STEPS = 30_000
+MIN_EPOCHS = 3
+
+
+def default_epochs(steps_per_epoch: int) -> int:
+    return max(MIN_EPOCHS, min(EPOCHS, MAX_STEPS // steps_per_epoch))
+
+
+def train(
+    documents: Iterable[Document],
+    dev: Iterable[Document] | None = None,
+    *,
+    out: PathLike | None = None,
+    epochs: int | None = None,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
+    **options: Any,
+) -> Extractor:
+    """Build a model, fit it, and return it at its best epoch.
+
+    Args:
+        dev: documents on which the epoch and the threshold are chosen. By default a tenth of
+            `documents` is held out.
+        out: a file to save to. If training is interrupted, it gets the best epoch so far.
+        options: the preset, `init` and settings, as for `build_model`.
+    """
+    if epochs is not None and (type(epochs) is not int or epochs < 1):
+        raise InputError(f"The number of epochs must be a whole number from 1 up, not {epochs!r}.")
+    if out is not None:
+        require_writable(out)
+    documents = as_documents(documents)
+    documents, dev = hold_out(documents) if dev is None else (documents, as_documents(dev))
+    model = build_model(documents, **options)
+    batches = model.dataset(documents, shuffle=True)
+    validation = model.dataset(dev) if dev else None
+    choice = f"choosing the epoch on {len(dev):,}" if dev else "with none to validate on"
+    logger.info("Training on %s documents, %s.", f"{len(documents):,}", choice)
+
+    progress = ShowProgress()
+    try:
+        model.fit(
+            batches,
+            validation_data=validation,
+            epochs=epochs or default_epochs(len(batches)),
+            callbacks=[_RefuseDivergence(), progress, *callbacks],
+            verbose=0,
+        )
+    except KeyboardInterrupt:
+        if out is not None and progress.finished_epochs:
+            model.save(out)
+            logger.warning("Interrupted. Saved the best model so far to %s.", out)
+        raise
+    finally:
+        progress.close()
+    if out is not None:
+        model.save(out)
+        logger.info("Saved %s.", out)
+    return model
+
+
+class _RefuseDivergence(keras.callbacks.Callback):
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        if not math.isfinite(logs["loss"]):
+            raise InputError(f"Training diverged in epoch {epoch + 1}. Lower `learning_rate`.")
