@@ -16,6 +16,7 @@ _HOMES = {
     "build_model": "tfjoint.models",
     "load": "tfjoint.models",
     "train": "tfjoint.training",
+    "HyperModel": "tfjoint.tuning.hypermodel",
     "export": "tfjoint.serving.export",
     "read_reply": "tfjoint.serving.reply",
 }
@@ -24,8 +25,8 @@ __all__ = ["Document", "Entity", "InputError", "Relation", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "layers":
-        return importlib.import_module("tfjoint.layers")
+    if name in ("layers", "tune"):
+        return importlib.import_module(f"tfjoint.{name}")
     if name in _HOMES:
         return getattr(importlib.import_module(_HOMES[name]), name)
     raise AttributeError(f"module 'tfjoint' has no attribute {name!r}")

@@ -1,0 +1,208 @@
+"""The model as keras-tuner sees it."""
+
+import dataclasses
+import functools
+import hashlib
+import json
+import statistics
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import keras_tuner
+import numpy as np
+from keras_tuner.src.engine.tuner_utils import SaveBestEpoch
+from tensorflow import keras
+
+from tfjoint.config import read_toml
+from tfjoint.documents import Document
+from tfjoint.errors import InputError
+from tfjoint.files import PathLike
+from tfjoint.models import DEFAULT_PRESET, PRESETS, build_model, parse_settings
+from tfjoint.models.extractor import Extractor
+from tfjoint.models.spec import Spec
+from tfjoint.scoring import score
+from tfjoint.training import devices
+from tfjoint.training.recipe import RefuseDivergence, default_epochs, require_count, split
+from tfjoint.tuning.space import Choices, bundled_space, parse_space
+
+_TIMING_SECONDS = 0.5
+
+
+class _Start(NamedTuple):
+    """What all trials with the same vectors share."""
+
+    spec: Spec
+    pretrained: list[np.ndarray]
+    shapes: list[list[int]]
+    steps: int
+
+
+class HyperModel(keras_tuner.HyperModel):
+    """Builds and trains tfjoint models for any keras-tuner tuner.
+
+    ```python
+    hypermodel = tfjoint.HyperModel(train, dev, space={"context_filters": [64, 128, 256]})
+    tuner = keras_tuner.RandomSearch(hypermodel, hypermodel.objective, max_trials=3)
+    tuner.search(epochs=10)
+    model = tuner.get_best_models()[0]
+    ```
+
+    Args:
+        dev: the documents that trials are scored on. By default a tenth is held out.
+        space: a TOML file, or a dict of the same shape. By default the preset's own space.
+        options: the preset, `epochs`, `precision` and settings. They win over `space`.
+
+    Attributes:
+        objective: dev relation micro F1, or entity micro F1 where the data has no relations.
+    """
+
+    def __init__(
+        self,
+        documents: Iterable[Document],
+        dev: Iterable[Document] | None = None,
+        *,
+        space: PathLike | Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__()
+        if space is None:
+            preset = options.get("preset", DEFAULT_PRESET)
+            parse_settings(preset, {})
+            space = bundled_space(preset)
+        entries = {"seed": 0, **(space if isinstance(space, Mapping) else read_toml(space))}
+        entries |= options
+        self.preset = entries.pop("preset", DEFAULT_PRESET)
+        self.precision = entries.pop("precision", None)
+        self._epochs = entries.pop("epochs", None)
+        try:
+            require_count("epochs", self._epochs)
+            self.space = parse_space(entries, lambda s: parse_settings(self.preset, s).model_dump())
+        except InputError as error:
+            where = "Search space" if isinstance(space, Mapping) else space
+            raise InputError(f"{where}: {error}") from None
+
+        self.documents, self.dev = split(documents, dev)
+        if not any(document.entities for document in self.dev):
+            raise InputError(
+                "A search compares trials on dev documents, and there are none with entities. "
+                "Give some (--dev), or at least ten annotated texts to hold some out of."
+            )
+        related = all(any(d.relations for d in part) for part in (self.documents, self.dev))
+        name = "val_relation_f1" if related else "val_entity_f1"
+        self.objective = keras_tuner.Objective(name, "max")
+        devices.grow_gpu_memory()
+
+    @property
+    def epochs(self) -> int:
+        """The full length of a trial: as given, or what `train` would choose."""
+        return self._epochs or default_epochs(self._starts[self.space.defaults["vectors"]].steps)
+
+    def settings(self, hp: keras_tuner.HyperParameters) -> dict[str, Any]:
+        """A trial's preset and settings, as `build_model` and `train` take them."""
+        return {"preset": self.preset, **self.space.draw(hp)}
+
+    def build(self, hp: keras_tuner.HyperParameters) -> Extractor:
+        settings = parse_settings(self.preset, self.space.draw(hp))
+        start = self._starts[settings.vectors]
+
+        def build() -> Extractor:
+            if settings.seed is not None:
+                keras.utils.set_random_seed(settings.seed)
+            return PRESETS[self.preset](dataclasses.replace(start.spec, settings=settings))
+
+        model = devices.build_in_precision(build, self.precision)
+        if start.pretrained:
+            model.get_layer("vectors").set_weights(start.pretrained)
+        return model
+
+    def fit(
+        self,
+        hp: keras_tuner.HyperParameters,
+        model: Extractor,
+        *,
+        epochs: int | None = None,
+        callbacks: Sequence[keras.callbacks.Callback] = (),
+        **kwargs: Any,
+    ) -> dict[str, float]:
+        """Train, then measure the best epoch with its chosen threshold, as `evaluate` would."""
+        epochs = epochs or self.epochs
+        # Hyperband trains in instalments, which must be parts of one learning-rate schedule.
+        horizon = max(self.epochs, epochs) if "tuner/epochs" in hp.values else epochs
+        # The tuner's checkpoint must hold the model that is scored, so it is written afterwards.
+        checkpoints = [c for c in callbacks if isinstance(c, SaveBestEpoch)]
+        try:
+            model.fit(
+                model.dataset(self.documents, shuffle=True),
+                validation_data=model.dataset(self.dev),
+                epochs=epochs,
+                callbacks=[RefuseDivergence(), *(c for c in callbacks if c not in checkpoints)],
+                **{"verbose": 0, "horizon": horizon, **kwargs},
+            )
+            measures = self._measure(model)
+        except InputError as error:
+            raise keras_tuner.errors.FailedTrialError(str(error)) from None
+        for checkpoint in checkpoints:
+            checkpoint.set_model(model)
+            checkpoint.on_epoch_end(epochs - 1, measures)
+        return measures
+
+    def fingerprint(self) -> dict[str, Any]:
+        """Everything that trials must share to be comparable, under names fit for a message."""
+        starts = self._starts.values()
+        return {
+            "training data": _digest(map(_annotations, self.documents)),
+            "dev data": _digest(map(_annotations, self.dev)),
+            "preset": self.preset,
+            "search space": {name: vars(values) for name, values in self.space.searched.items()},
+            "fixed and default settings": self.space.defaults,
+            "epochs": self.epochs,
+            "vectors": _digest(table.tobytes() for start in starts for table in start.pretrained),
+            "network": _digest(json.dumps(start.shapes).encode() for start in starts),
+        }
+
+    @functools.cached_property
+    def _starts(self) -> dict[str, _Start]:
+        """Labels are learnt and vectors are read once, however many trials follow."""
+        defaults, searched = self.space.defaults, self.space.searched.get("vectors")
+        others = searched.values if isinstance(searched, Choices) else ()
+        starts = {}
+        for source in dict.fromkeys([defaults["vectors"], *others]):
+            model = build_model(self.documents, self.preset, **defaults | {"vectors": source})
+            has_vectors = model.spec.vocabulary.keys
+            starts[source] = _Start(
+                model.spec,
+                model.get_layer("vectors").get_weights() if has_vectors else [],
+                [weight.shape.as_list() for weight in model.trainable_weights],
+                len(model.dataset(self.documents, shuffle=True)),
+            )
+        return starts
+
+    def _measure(self, model: Extractor) -> dict[str, float]:
+        texts = [document.text for document in self.dev]
+        scores = score(self.dev, model.extract(texts))  # and the warm-up for the timing
+        passes: list[float] = []
+        while sum(passes) < _TIMING_SECONDS:
+            started = time.perf_counter()
+            model.extract(texts)
+            passes.append(time.perf_counter() - started)
+        return {
+            "val_entity_f1": scores.entities.micro.f1,
+            "val_relation_f1": scores.relations.micro.f1,
+            "parameters": devices.count_parameters(model),
+            "texts_per_second": len(texts) / statistics.median(passes),
+        }
+
+
+def _annotations(document: Document) -> bytes:
+    """What training sees of a document. Its id, meta and scores may change freely."""
+    entities = [(entity.start, entity.end, entity.type) for entity in document.entities]
+    relations = [(relation.head, relation.tail, relation.type) for relation in document.relations]
+    return json.dumps([document.text, entities, relations], default=int).encode()
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()
