@@ -48,6 +48,8 @@ class Extractor(keras.Model):
         self.mean_loss = MeanLoss("loss", dtype="float32")
         self.entity_f1 = StrictF1("entity_f1", dtype="float32")
         self.relation_f1 = StrictF1("relation_f1", dtype="float32")
+        # Metrics already cover every device. Keras would add them up again, once per machine.
+        self.distribute_reduction_method = "first"
         # The older Adam has a fused kernel, which on a CPU is several times faster.
         self.compile(keras.optimizers.legacy.Adam(spec.settings.learning_rate, global_clipnorm=5.0))
         self._has_own_optimizer = True
