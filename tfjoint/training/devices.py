@@ -43,9 +43,9 @@ def _cluster_strategy() -> tf.distribute.Strategy:
     try:
         config = json.loads(os.environ["TF_CONFIG"])
         cluster, task = config["cluster"], config["task"]
-        if not isinstance(cluster[task["type"]], list) or int(task["index"]) < 0:
+        addresses = cluster[task["type"]]
+        if not isinstance(addresses, list) or not 0 <= int(task["index"]) < len(addresses):
             raise ValueError("the task is not in the cluster")
-        cluster[task["type"]][int(task["index"])]
         return tf.distribute.MultiWorkerMirroredStrategy()
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(
@@ -68,6 +68,13 @@ def is_chief(strategy: tf.distribute.Strategy) -> bool:
     return machine_count(strategy) == 1 or strategy.extended.should_checkpoint
 
 
+def require_precision(precision: str | None) -> None:
+    if precision not in (None, *PRECISIONS):
+        raise InputError(
+            f"There is no precision {precision!r}. Choose from: {', '.join(PRECISIONS)}."
+        )
+
+
 def build_in_precision(build: Callable[[], Extractor], precision: str | None = None) -> Extractor:
     """Build in `precision`; by default in Keras's global policy, or mixed where that pays."""
     before = keras.mixed_precision.global_policy()
@@ -77,10 +84,7 @@ def build_in_precision(build: Callable[[], Extractor], precision: str | None = N
         if before.name != "float32" or not large or not _has_tensor_cores():
             return model
         precision = "mixed_float16"
-    elif precision not in PRECISIONS:
-        raise InputError(
-            f"There is no precision {precision!r}. Choose from: {', '.join(PRECISIONS)}."
-        )
+    require_precision(precision)
     keras.mixed_precision.set_global_policy(precision)
     try:
         return build()

@@ -77,6 +77,7 @@ class HyperModel(keras_tuner.HyperModel):
         self._epochs = entries.pop("epochs", None)
         try:
             require_count("epochs", self._epochs)
+            devices.require_precision(self.precision)
             self.space = parse_space(entries, lambda s: parse_settings(self.preset, s).model_dump())
         except InputError as error:
             where = "Search space" if isinstance(space, Mapping) else space
