@@ -1,27 +1,52 @@
 """Requests to the export and its replies, as documents. A REST client needs no TensorFlow."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tfjoint.documents import Document, Entity, Relation
 from tfjoint.errors import InputError
 
+DEFAULT = "serving_default"
+GIVEN_ENTITIES = "given_entities"
+SIGNATURES = DEFAULT, GIVEN_ENTITIES
+
 _ENTITY_FIELDS = "start", "end", "type", "text", "score"
 _RELATION_FIELDS = "head", "tail", "type", "score"
+_INT32_MAX = 2**31 - 1
+
+
+def request(documents: Sequence[Document], signature: str) -> dict[str, list]:
+    """The inputs of either signature."""
+    if signature == GIVEN_ENTITIES:
+        return given_entities_request(documents)
+    return {"text": [_sendable(document.text) for document in documents]}
 
 
 def given_entities_request(documents: Sequence[Document]) -> dict[str, list]:
     """The inputs of the `given_entities` signature, as rectangular lists."""
+    if not all(isinstance(document, Document) for document in documents):
+        raise InputError("Expected a list of Documents, each with its entities.")
     # At least one column, because the server cannot pad an empty tensor.
     width = max([1, *(len(document.entities) for document in documents)])
-    rows = [d.entities + [Entity(0, 0)] * (width - len(d.entities)) for d in documents]
+    rows = [[*d.entities, *[Entity(0, 0)] * (width - len(d.entities))] for d in documents]
     return {
-        "text": [document.text for document in documents],
+        **request(documents, DEFAULT),
         "entity_count": [len(document.entities) for document in documents],
-        "entity_start": [[entity.start for entity in row] for row in rows],
-        "entity_end": [[entity.end for entity in row] for row in rows],
-        "entity_type": [[entity.type or "" for entity in row] for row in rows],
+        "entity_start": [[_offset(entity.start) for entity in row] for row in rows],
+        "entity_end": [[_offset(entity.end) for entity in row] for row in rows],
+        "entity_type": [[_sendable(entity.type or "") for entity in row] for row in rows],
     }
+
+
+def _sendable(text: str) -> str:
+    """A lone surrogate would fail the whole request. As in `extract`, it reads as "?"."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _offset(offset: int) -> int:
+    """Beyond int32 the whole request would fail; clipped, only its row is refused."""
+    return max(-1, min(int(offset), _INT32_MAX))
 
 
 def read_reply(reply: Any, texts: Sequence[str | Document]) -> list[Document]:
@@ -31,21 +56,29 @@ def read_reply(reply: Any, texts: Sequence[str | Document]) -> list[Document]:
     loaded signature returns.
     """
     rows = _rows(reply)
-    if isinstance(texts, str) or len(rows) != len(texts):
+    if isinstance(texts, str | Document) or len(rows) != len(texts):
         raise InputError(f"The reply has {len(rows)} rows; pass the list of texts that was sent.")
-    return [_document(row, text) for row, text in zip(rows, texts, strict=True)]
+    try:
+        return [_document(row, text) for row, text in zip(rows, texts, strict=True)]
+    except KeyError as error:
+        raise InputError(f"The reply lacks the output {error}. Was it filtered out?") from None
 
 
 def _rows(reply: Any) -> list[Mapping[str, Any]]:
-    if not isinstance(reply, Mapping):
+    if hasattr(reply, "model_spec"):
         import tensorflow as tf
 
         reply = {name: tf.make_ndarray(tensor) for name, tensor in reply.outputs.items()}
-    if "predictions" in reply:
-        return reply["predictions"]
-    columns = reply.get("outputs", reply)
-    if "entity_count" not in columns:
-        raise InputError(f"The server gave no extractions: {reply.get('error', list(reply))}")
+    if not isinstance(reply, Mapping):
+        raise InputError(f"Expected parsed JSON or a PredictResponse, not {type(reply).__name__}.")
+    if isinstance(reply.get("error"), str):
+        raise InputError(f"The server refused the request: {reply['error']}")
+    rows, columns = reply.get("predictions"), reply.get("outputs", reply)
+    fields = rows[0] if rows else columns
+    if not isinstance(fields, Mapping) or "entity_count" not in fields:
+        raise InputError("The reply is not from a tfjoint export. Check the model's name.")
+    if rows:
+        return rows
     lists = [_as_list(column) for column in columns.values()]
     return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
 
@@ -70,9 +103,7 @@ def _document(row: Mapping[str, Any], sent: str | Document) -> Document:
         for head, tail, kind, score in records("relation", _RELATION_FIELDS)
     ]
     error = _string(row["error"]) or None
-    return Document(
-        sent.text, entities, relations, sent.id, sent.tokens, sent.meta, sent.source, error
-    )
+    return dataclasses.replace(sent, entities=entities, relations=relations, error=error)
 
 
 def _string(value: str | bytes) -> str:

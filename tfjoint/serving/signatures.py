@@ -1,5 +1,7 @@
 """The served functions: strings in, padded tensors out, each with the batch first."""
 
+from pathlib import Path
+
 import tensorflow as tf
 
 from tfjoint.models.extractor import Extractor
@@ -8,70 +10,73 @@ from tfjoint.models.pipeline import Answer, Given
 from tfjoint.models.text import Tokens
 from tfjoint.models.words import to_utf8
 from tfjoint.schema import Schema
+from tfjoint.serving.reply import DEFAULT, GIVEN_ENTITIES
 
-DEFAULT = "serving_default"
-GIVEN_ENTITIES = "given_entities"
+THRESHOLD_VARIABLE = "served_threshold"
+BAD_COUNT = "entity_count is negative or larger than the entity columns are wide"
+
+_TEXT = tf.TensorSpec([None], tf.string, "text")
+_ENTITIES = [
+    tf.TensorSpec([None], tf.int32, "entity_count"),
+    tf.TensorSpec([None, None], tf.int32, "entity_start"),
+    tf.TensorSpec([None, None], tf.int32, "entity_end"),
+    tf.TensorSpec([None, None], tf.string, "entity_type"),
+]
 
 Outputs = dict[str, tf.Tensor]
 
 
-class Served(tf.Module):
-    """Holds only what the signatures need, so that no Keras object is written."""
+def save_signatures(model: Extractor, threshold: float, folder: Path) -> None:
+    pipeline, schema = model.pipeline, model.spec.schema
+    # A variable, so that verification can lower it in its own session.
+    cut = tf.Variable(threshold, trainable=False, name=THRESHOLD_VARIABLE)
 
-    def __init__(self, model: Extractor, threshold: float) -> None:
-        super().__init__()
-        schema = model.spec.schema
+    def find(text: tf.Tensor) -> Outputs:
+        return _outputs(*pipeline(text, cut.read_value()), schema)
 
-        def find(text: tf.Tensor) -> Outputs:
-            return _outputs(*model.pipeline(text, tf.constant(threshold)), schema)
+    def relate(
+        text: tf.Tensor,
+        entity_count: tf.Tensor,
+        entity_start: tf.Tensor,
+        entity_end: tf.Tensor,
+        entity_type: tf.Tensor,
+    ) -> Outputs:
+        fits, rows, starts, ends, names = _unpad(
+            text, entity_count, entity_start, entity_end, entity_type
+        )
+        known = names[:, None] == to_utf8(schema.entity_types)
+        types = tf.reduce_max(tf.where(known, tf.range(known.shape[1]), UNTYPED), axis=1)
+        answer, tokens = pipeline(text, cut.read_value(), Given(rows, starts, ends, types))
+        answer = answer._replace(errors=tf.where(fits, answer.errors, BAD_COUNT))
+        return _outputs(answer, tokens, schema, names[take(answer.errors, rows) == ""])
 
-        def relate(
-            text: tf.Tensor,
-            entity_count: tf.Tensor,
-            entity_start: tf.Tensor,
-            entity_end: tf.Tensor,
-            entity_type: tf.Tensor,
-        ) -> Outputs:
-            rows, starts, ends, names = _unpad(
-                text, entity_count, entity_start, entity_end, entity_type
-            )
-            known = names[:, None] == to_utf8(schema.entity_types)
-            types = tf.reduce_max(tf.where(known, tf.range(known.shape[1]), UNTYPED), axis=1)
-            answer, tokens = model.pipeline(
-                text, tf.constant(threshold), Given(rows, starts, ends, types)
-            )
-            return _outputs(answer, tokens, schema, names[take(answer.errors, rows) == ""])
-
-        text = tf.TensorSpec([None], tf.string, "text")
-        entities = [
-            tf.TensorSpec([None], tf.int32, "entity_count"),
-            tf.TensorSpec([None, None], tf.int32, "entity_start"),
-            tf.TensorSpec([None, None], tf.int32, "entity_end"),
-            tf.TensorSpec([None, None], tf.string, "entity_type"),
-        ]
-        self.find = tf.function(find, [text], autograph=False)
-        self.relate = tf.function(relate, [text, *entities], autograph=False)
-        self.weights = list(self.find.get_concrete_function().variables)
-        self.word_rows = model.pipeline.features.rows
-
-    def signatures_by_name(self) -> dict[str, tf.types.experimental.ConcreteFunction]:
-        functions = {DEFAULT: self.find, GIVEN_ENTITIES: self.relate}
-        return {name: function.get_concrete_function() for name, function in functions.items()}
+    signatures = {
+        DEFAULT: tf.function(find, autograph=False).get_concrete_function(_TEXT),
+        GIVEN_ENTITIES: tf.function(relate, autograph=False).get_concrete_function(
+            _TEXT, *_ENTITIES
+        ),
+    }
+    # Only what the signatures capture. Saving would trace again any function or layer held here.
+    root = tf.Module()
+    root.weights = [weight for function in signatures.values() for weight in function.variables]
+    root.features = pipeline.features
+    tf.saved_model.save(root, str(folder), signatures)
 
 
 def _unpad(text: tf.Tensor, counts: tf.Tensor, *columns: tf.Tensor) -> list[tf.Tensor]:
-    """Goes by the counts, because the server pads with real values."""
-    width = tf.reduce_min([tf.shape(column)[1] for column in columns])
-    # A count that does not fit reaches an added empty span, for which its row is refused.
-    counts = tf.where(
-        (counts < 0) | (counts > width), width + 1, tf.ensure_shape(counts, text.shape)
-    )
-    places = tf.where(tf.range(width + 1) < counts[:, None])
-    empty = {tf.int32: 0, tf.string: ""}
-    padded = (
-        tf.pad(c[:, :width], [[0, 0], [0, 1]], constant_values=empty[c.dtype]) for c in columns
-    )
-    return [tf.cast(places[:, 0], tf.int32), *(tf.gather_nd(column, places) for column in padded)]
+    """Whether each count fits; then the row of each entity, and its columns.
+
+    Goes by the counts, because the server pads with real values.
+    """
+    heights, widths = tf.unstack(tf.stack([tf.shape(column) for column in columns]), axis=1)
+    aligned = tf.reduce_all(heights == tf.size(text)) & (tf.size(counts) == tf.size(text))
+    # This fails no other caller: a batching server turns such a request away before merging it.
+    check = tf.raw_ops.Assert(condition=aligned, data=["every input needs one row for each text"])
+    with tf.control_dependencies([check]):
+        width = tf.reduce_min(widths)
+        fits = (counts >= 0) & (counts <= width)
+    places = tf.where(tf.range(width) < tf.where(fits, counts, 0)[:, None])
+    return [fits, tf.cast(places[:, 0], tf.int32), *(tf.gather_nd(c, places) for c in columns)]
 
 
 def _outputs(
@@ -97,6 +102,8 @@ def _outputs(
 
 def _pad(prefix: str, columns: Outputs, batch: tf.Tensor) -> Outputs:
     rows = columns.pop("row")
+    # An overflow in a 16-bit model must not reach the reply: NaN is not JSON.
+    columns["score"] = tf.where(tf.math.is_finite(columns["score"]), columns["score"], 0.0)
     counts = tf.math.unsorted_segment_sum(tf.ones_like(rows), rows, batch)
     places = tf.stack([rows, tf.range(tf.size(rows)) - tf.searchsorted(rows, rows)], axis=1)
     shape = [batch, tf.maximum(tf.reduce_max(counts), 0)]

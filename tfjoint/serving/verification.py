@@ -1,69 +1,100 @@
-"""Checking an export through the graph-mode loader, which is how TF Serving runs it."""
+"""Checking that an export, loaded as TF Serving loads it, answers as the model does."""
 
+import contextlib
 import dataclasses
 import math
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tfjoint.documents import Document, Entity
+from tfjoint.documents import Document
+from tfjoint.errors import InputError
 from tfjoint.models.extractor import Extractor
-from tfjoint.serving import signatures
-from tfjoint.serving.reply import given_entities_request, read_reply
+from tfjoint.notes import logger
+from tfjoint.serving.graph_mode import GraphModeExport
+from tfjoint.serving.reply import DEFAULT, GIVEN_ENTITIES, SIGNATURES, read_reply, request
+from tfjoint.serving.signatures import THRESHOLD_VARIABLE
 
-# Our own sentences, so that no training text is written into an export.
-_PROBES = [
-    "Mara Lindqvist, who lives in Lisbon, works for Harbour Labs Inc. in Porto, Portugal.",
-    "We apply a neural parser to machine translation.\n\nZoë 😀 moved to São Paulo; 李明住在北京。",
-    "",
-]
-_TOLERANCE = 0.02  # wide enough for 16-bit models
+_FOREIGN_OPS = "PyFunc", "EagerPyFunc", "Addons>", "Xla", "_Xla"
+_ROUNDING = 2e-6  # scores have six decimals
 
 
-class ExportMismatchError(RuntimeError):
-    """The export does not answer as the model does. It was not published."""
+class _Tolerance(NamedTuple):
+    relative_score: float
+    share_of_texts: float
 
 
-def probes(model: Extractor) -> list[Document]:
-    """Texts with entities marked, so that the relation layers run whatever the model finds."""
-    kind = model.spec.schema.entity_types[0]
-    marked = [Entity(0, 14, kind), Entity(29, 35), Entity(47, 64)]
-    return [Document(_PROBES[0], marked), *map(Document, _PROBES[1:])]
+_FLOAT32 = _Tolerance(1e-3, 0)
+# In 16 bits, two ways of fusing the same ops can tip a close decision.
+_HALF_PRECISION = _Tolerance(0.1, 0.1)
 
 
-def requests(documents: list[Document]) -> dict[str, dict[str, Any]]:
-    """The inputs for each signature."""
-    inputs = given_entities_request(documents)
-    return {signatures.DEFAULT: {"text": inputs["text"]}, signatures.GIVEN_ENTITIES: inputs}
+class VerificationError(InputError):
+    """The export would not work in a server, or not answer as the model does."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"The export failed its check and was not published. {problem}")
 
 
-def verify(folder: Path, model: Extractor, threshold: float) -> None:
-    documents = probes(model)
-    replies = {}
-    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-        loaded = tf.compat.v1.saved_model.load(session, [tf.saved_model.SERVING], str(folder))
-        for name, inputs in requests(documents).items():
-            signature = loaded.signature_def[name]
-            replies[name] = session.run(
-                {key: tensor.name for key, tensor in signature.outputs.items()},
-                {signature.inputs[key].name: value for key, value in inputs.items()},
+def verify(folder: Path, model: Extractor, threshold: float, documents: list[Document]) -> None:
+    """Compare both signatures at `threshold`, and at 0, where every pair shows its score."""
+    cases = [(signature, cut) for cut in (threshold, 0.0) for signature in SIGNATURES]
+    # The session optimises its graph without the GIL, so the model can trace its own meanwhile.
+    with ThreadPoolExecutor(1) as pool:
+        served = pool.submit(_ask_export, folder, documents)
+        expected = [
+            list(model.extraction.stream(documents, signature == GIVEN_ENTITIES, cut))
+            for signature, cut in cases
+        ]
+    tolerance = _FLOAT32 if model.compute_dtype == "float32" else _HALF_PRECISION
+    for (signature, _), ours, theirs in zip(cases, expected, served.result(), strict=True):
+        wrong = [pair for pair in zip(ours, theirs, strict=True) if not _agree(*pair, tolerance)]
+        if len(wrong) > tolerance.share_of_texts * len(documents):
+            raise VerificationError(
+                f"{signature} differs from the model on {len(wrong)} of {len(documents)} texts.\n"
+                f"  model:  {wrong[0][0].to_dict()}\n  export: {wrong[0][1].to_dict()}"
             )
-    for name, reply in replies.items():
-        given = name == signatures.GIVEN_ENTITIES
-        expected = model.extract(documents, given_entities=given, threshold=threshold)
-        for ours, theirs in zip(expected, read_reply(reply, documents), strict=True):
-            if not _agree(ours, theirs):
-                raise ExportMismatchError(
-                    f"The signature {name} gave {theirs.to_dict()}, but the model {ours.to_dict()}."
-                )
+    if not any(document.entities for document in expected[cases.index((DEFAULT, 0.0))]):
+        logger.warning(
+            "The model finds no entity in the texts that check the export, so only %s was compared "
+            "on real answers. Add texts of your own with tfjoint.export(..., verify_on=[...]).",
+            GIVEN_ENTITIES,
+        )
 
 
-def _agree(ours: Document, theirs: Document) -> bool:
+def _ask_export(folder: Path, documents: list[Document]) -> list[list[Document]]:
+    def answers(export: GraphModeExport) -> list[list[Document]]:
+        replies = (export.run(name, request(documents, name)) for name in SIGNATURES)
+        return [read_reply(reply, documents) for reply in replies]
+
+    try:
+        with contextlib.closing(GraphModeExport(folder)) as export:
+            if missing := _missing_in_the_server(export.meta_graph.graph_def):
+                raise ValueError(f"TF Serving cannot run {', '.join(sorted(missing))}.")
+            as_saved = answers(export)
+            export.assign(THRESHOLD_VARIABLE, 0.0)
+            return as_saved + answers(export)
+    except (tf.errors.OpError, ValueError) as error:
+        raise VerificationError(f"It does not run: {str(error).strip()[:500]}") from error
+
+
+def _missing_in_the_server(graph: Any) -> set[str]:
+    """These run in this process, so only looking at the graph can find them."""
+    functions = graph.library.function
+    nodes = [*graph.node, *(node for function in functions for node in function.node_def)]
+    missing = {node.op for node in nodes if node.op.startswith(_FOREIGN_OPS)}
+    if any("_XlaMustCompile" in f.attr and f.attr["_XlaMustCompile"].b for f in functions):
+        missing.add("jit_compile")
+    return missing
+
+
+def _agree(ours: Document, theirs: Document, tolerance: _Tolerance) -> bool:
     left: list[Any] = [*ours.entities, *ours.relations]
     right: list[Any] = [*theirs.entities, *theirs.relations]
-    return len(left) == len(right) and all(
+    return (ours.error, len(left)) == (theirs.error, len(right)) and all(
         dataclasses.replace(a, score=b.score) == b
-        and math.isclose(a.score, b.score, abs_tol=_TOLERANCE)
+        and math.isclose(a.score, b.score, rel_tol=tolerance.relative_score, abs_tol=_ROUNDING)
         for a, b in zip(left, right, strict=True)
     )

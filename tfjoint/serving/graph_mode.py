@@ -1,0 +1,44 @@
+"""An export loaded into a session, which is how TF Serving runs it."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfjoint.files import PathLike
+
+
+class GraphModeExport:
+    def __init__(self, folder: PathLike) -> None:
+        self.session = tf.compat.v1.Session(graph=tf.Graph())
+        tf.get_logger().addFilter(_is_not_deprecation)
+        try:
+            with self.session.graph.as_default():
+                self.meta_graph = tf.compat.v1.saved_model.load(
+                    self.session, [tf.saved_model.SERVING], str(folder)
+                )
+        finally:
+            tf.get_logger().removeFilter(_is_not_deprecation)
+
+    def run(self, signature: str, inputs: Mapping[str, Any]) -> dict[str, np.ndarray]:
+        tensors = self.meta_graph.signature_def[signature]
+        return self.session.run(
+            {name: tensor.name for name, tensor in tensors.outputs.items()},
+            {tensors.inputs[name].name: value for name, value in inputs.items()},
+        )
+
+    def assign(self, variable: str, value: float | np.ndarray) -> None:
+        """Change a variable in this session. The files stay as they are."""
+        with self.session.graph.as_default() as graph:
+            handle = graph.get_tensor_by_name(f"{variable}:0")
+            self.session.run(tf.raw_ops.AssignVariableOp(resource=handle, value=value))
+
+    def close(self) -> None:
+        self.session.close()
+
+
+def _is_not_deprecation(record: logging.LogRecord) -> bool:
+    """TensorFlow advises its eager loader, which would hide what only the server runs into."""
+    return "is deprecated" not in record.getMessage()
