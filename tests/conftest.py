@@ -28,7 +28,7 @@ def small():
         "entity_filters": 8,
         "relation_layers": 1,
         "relation_hidden": 48,
-        "dropout": 0.05,
+        "input_dropout": 0.05,
         "learning_rate": 6e-3,
     }
 

@@ -32,6 +32,7 @@ class KMaxPooling(keras.layers.Layer):
         self.supports_masking = True
         self.input_spec = keras.layers.InputSpec(ndim=3)
 
+    @tf.autograph.experimental.do_not_convert
     def call(self, inputs: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
         # Taking the maximum k times is several times faster than `top_k` on a CPU.
         absent = tf.constant(float("-inf"), inputs.dtype)

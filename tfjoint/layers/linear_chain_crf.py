@@ -92,6 +92,7 @@ class LinearChainCRF(keras.layers.Layer):
         self.input_spec = keras.layers.InputSpec(ndim=3, axes={-1: labels})
         super().build(input_shape)
 
+    @tf.autograph.experimental.do_not_convert
     def call(
         self,
         emissions: tf.Tensor,

@@ -63,6 +63,7 @@ def _stack(arrays: list[np.ndarray]) -> np.ndarray:
 class Unpad(keras.layers.Layer):
     """Joins the rows of a batch into one run of tokens, and keeps each distinct word once."""
 
+    @tf.autograph.experimental.do_not_convert
     def call(self, batch: dict[str, tf.Tensor]) -> tuple[Text, Gold]:
         places, token_rows, token_offsets = _real(batch["words"])
         distinct, words = tf.unique(tf.gather_nd(batch["words"], places))

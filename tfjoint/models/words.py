@@ -15,6 +15,8 @@ MAX_ALPHABET = 8000
 UNKNOWN_CHARACTER = 1
 
 _LONGEST_PIECE_BYTES = 24
+# A table entry is a key's length times this, plus its row, so the largest is the longest.
+_ROWS = 2**26
 _ACCENTED_SCRIPTS_END = 0x2000  # Latin, Greek and Cyrillic
 
 
@@ -52,11 +54,12 @@ class WordFeatures(tf.Module):
         numbers[0] = 0
         self.character_numbers = numbers
         keys = to_utf8(vocabulary.keys or [""])  # a table cannot be empty
-        rows = np.arange(1, len(keys) + 1, dtype=np.int32)
+        lengths = np.minimum(list(map(len, keys)), _LONGEST_PIECE_BYTES)
+        rows = (lengths * _ROWS + np.arange(1, len(keys) + 1)).astype(np.int32)
         self.rows = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, rows), 0)
 
     def __call__(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        return self._characters(words), self._pieces(" " + words)
+        return self._characters(words), self._pieces(" " + words) % _ROWS
 
     def _characters(self, words: tf.Tensor) -> tf.Tensor:
         heads = tf.strings.substr(words, 0, MAX_CHARACTERS, unit="UTF8_CHAR")
@@ -90,21 +93,14 @@ class WordFeatures(tf.Module):
 
     def _longest_matches(self, words: tf.Tensor) -> tf.Tensor:
         """Takes the longest known prefix off each word, again and again."""
-        count = tf.size(words)
-        sizes = tf.broadcast_to(
-            tf.range(1, _LONGEST_PIECE_BYTES + 1), [count, _LONGEST_PIECE_BYTES]
-        )
-        zeros, to_the_end = tf.zeros_like(sizes), tf.fill([count], -1)
-        pieces = []
+        sizes = np.arange(1, _LONGEST_PIECE_BYTES + 1, dtype=np.int32)[None]
+        words, pieces = words[:, None], []
+        to_the_end = tf.fill(tf.shape(words), -1)
         for _ in range(MAX_PIECES):
-            lengths = tf.strings.length(words)
-            tried = sizes[:, : tf.maximum(tf.reduce_max(lengths), 1)]
-            prefixes = tf.strings.substr(words[:, None], zeros[:, : tf.shape(tried)[1]], tried)
-            taken = tf.reduce_max(tf.sign(self.rows.lookup(prefixes)) * tried, axis=1)
-            taken = tf.minimum(taken, lengths)
-            pieces.append(self.rows.lookup(tf.strings.substr(words, zeros[:, 0], taken)))
-            words = tf.strings.substr(words, taken, to_the_end)
-        return tf.stack(pieces, axis=1)
+            prefixes = tf.strings.substr(words, 0 * sizes, sizes)
+            pieces.append(tf.reduce_max(self.rows.lookup(prefixes), axis=1, keepdims=True))
+            words = tf.strings.substr(words, pieces[-1] // _ROWS, to_the_end)
+        return tf.concat(pieces, axis=1)
 
 
 def _decode(words: tf.Tensor) -> tf.RaggedTensor:

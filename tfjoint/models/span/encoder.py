@@ -20,6 +20,7 @@ class PieceVectors(keras.layers.Layer):
             "table", shape, tf.float16, "zeros", trainable=False, experimental_autocast=False
         )
 
+    @tf.autograph.experimental.do_not_convert
     def call(self, pieces: tf.Tensor) -> tf.Tensor:
         places = tf.where(pieces > 0)
         vectors = tf.cast(tf.gather(self.table, tf.gather_nd(pieces, places) - 1), tf.float32)
@@ -31,7 +32,7 @@ class PieceVectors(keras.layers.Layer):
 class Convolutions(keras.layers.Layer):
     """Residual convolutions of width 3 that never look past the ends of a passage."""
 
-    def __init__(self, filters: int, depth: int, dropout: float, **kwargs: Any) -> None:
+    def __init__(self, filters: int, depth: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.filters = filters
         self.dilations = [(1, 2, 4, 1)[level % 4] for level in range(depth)]
@@ -40,17 +41,25 @@ class Convolutions(keras.layers.Layer):
         self.steps = [
             keras.layers.Dense(filters, "relu", kernel_initializer=start) for _ in range(depth)
         ]
-        self.dropout = keras.layers.Dropout(dropout)
 
+    @tf.autograph.experimental.do_not_convert
     def call(self, states: tf.Tensor, passages: Passages) -> tf.Tensor:
         places = tf.range(tf.shape(states)[0])[:, None]
         first, last = passages.first[:, None], passages.last[:, None]
+        around = {
+            step: tf.minimum(tf.maximum(places + tf.constant([-step, 0, step]), first), last)
+            for step in set(self.dilations)
+        }
         for dilation, step in zip(self.dilations, self.steps, strict=True):
-            around = tf.minimum(
-                tf.maximum(places + tf.constant([-dilation, 0, dilation]), first), last
-            )
-            states += step(tf.reshape(take(self.dropout(states), around), [-1, 3 * self.filters]))
-        return states
+            windows = take(_normalize(states), around[dilation])
+            states += step(tf.reshape(windows, [-1, 3 * self.filters]))
+        return _normalize(states)
+
+
+def _normalize(states: tf.Tensor) -> tf.Tensor:
+    """Each token's vector scaled to a mean square of 1."""
+    squares = tf.reduce_mean(tf.square(tf.cast(states, tf.float32)), axis=1, keepdims=True)
+    return states * tf.cast(tf.math.rsqrt(squares + 1e-3), states.dtype)
 
 
 class ContextEncoder(keras.layers.Layer):
@@ -60,15 +69,17 @@ class ContextEncoder(keras.layers.Layer):
         super().__init__(**kwargs)
         size = settings.context_filters
         self.word_dropout = keras.layers.Dropout(settings.word_dropout, noise_shape=[None, 1])
+        self.input_dropout = keras.layers.Dropout(settings.input_dropout)
         self.dropout = keras.layers.Dropout(settings.dropout)
         self.mix = keras.layers.Dense(size)
         self.ends = keras.layers.Dense(size, use_bias=False)
-        self.convolutions = Convolutions(size, settings.context_layers, settings.dropout)
+        self.convolutions = Convolutions(size, settings.context_layers)
 
+    @tf.autograph.experimental.do_not_convert
     def call(self, features: list[tf.Tensor], words: tf.Tensor, passages: Passages) -> tf.Tensor:
         spelling, *vectors = features
         joined = tf.concat([spelling, *map(self.word_dropout, vectors)], axis=1)
-        states = take(self.mix(self.dropout(joined)), words)
+        states = take(self.mix(self.input_dropout(joined)), words)
         at_end = tf.stack(passages, axis=1) == tf.range(tf.size(words))[:, None]
         states += self.ends(tf.cast(at_end, states.dtype))
         return self.dropout(self.convolutions(states, passages))

@@ -36,6 +36,7 @@ class SpanProposer(keras.layers.Layer):
         self.width = schema.width
         self.edges = keras.layers.Dense(2, bias_initializer=keras.initializers.Constant(-2.0))
 
+    @tf.autograph.experimental.do_not_convert
     def call(
         self,
         states: tf.Tensor,
@@ -68,6 +69,7 @@ class SpanScorer(keras.layers.Layer):
         self.dropout = keras.layers.Dropout(settings.dropout)
         self.types = keras.layers.Dense(len(schema.entity_types))
 
+    @tf.autograph.experimental.do_not_convert
     def call(self, states: tf.Tensor, spans: Spans) -> tf.Tensor:
         features = [
             take(states, spans.first),

@@ -36,10 +36,11 @@ class MentionContexts(keras.layers.Layer):
         self.type_count = len(schema.entity_types)
         self.openings = keras.layers.Dense(size)
         self.closings = keras.layers.Dense(size)
-        self.convolutions = Convolutions(size, settings.relation_layers, settings.dropout)
+        self.convolutions = Convolutions(size, settings.relation_layers)
         self.dropout = keras.layers.Dropout(settings.dropout)
         self.narrow = keras.layers.Dense(settings.entity_filters)
 
+    @tf.autograph.experimental.do_not_convert
     def call(
         self, states: tf.Tensor, passages: Passages, mentions: Spans
     ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
@@ -78,6 +79,7 @@ class PairScorer(keras.layers.Layer):
         self.classes = keras.layers.Dense(len(schema.relation_classes))
         self.dropout = keras.layers.Dropout(settings.dropout)
 
+    @tf.autograph.experimental.do_not_convert
     def call(
         self, states: tf.Tensor, contexts: tf.Tensor, passages: Passages, mentions: Spans
     ) -> tuple[Pairs, tf.Tensor]:
@@ -94,11 +96,10 @@ class PairScorer(keras.layers.Layer):
         start, limit = take(mentions.last, left) + 1, take(mentions.first, right)
         features = [
             self.dropout(soft_maximum(self.between(states), start, limit)),
+            tf.tanh(as_left) * tf.tanh(as_right),
             buckets(limit - start, _GAPS, states.dtype),
             *(buckets(n, _COUNTS, states.dtype) for n in _mentions_between(pairs, mentions, types)),
         ]
-        if "prod" in self.x:
-            features.append(tf.tanh(as_left) * tf.tanh(as_right))
         hidden = tf.nn.relu(as_left + as_right + self.pair(tf.concat(features, axis=1)))
         if "norival" not in self.x:
             hidden = self._compare_with_rivals(hidden, pairs, tf.size(mentions.first))

@@ -4,13 +4,21 @@ import tensorflow as tf
 
 from tfjoint.models.flat import take
 
+_LARGEST_EXPONENT = 12.0
+
 
 def soft_maximum(values: tf.Tensor, starts: tf.Tensor, limits: tf.Tensor) -> tf.Tensor:
     """`log(1 + sum(exp(values[start:limit])))` per range and channel; 0 for an empty range."""
-    # Differences of running sums need float64 to be the same wherever the range stands.
-    terms = tf.cast(tf.exp(tf.minimum(tf.cast(values, tf.float32), 12.0)), tf.float64)
-    running = tf.cumsum(tf.pad(terms, [[1, 0], [0, 0]]))
-    sums = take(running, tf.maximum(limits, starts)) - take(running, starts)
+    terms = tf.exp(tf.minimum(tf.cast(values, tf.float32), _LARGEST_EXPONENT))
+    # Running sums are slow, so they run over the stretches between the ranges' ends.
+    ends = tf.stack([starts, tf.maximum(limits, starts)])
+    is_end = tf.math.unsorted_segment_max(tf.ones_like(ends), ends, tf.shape(values)[0] + 1)
+    stretches = tf.cumsum(tf.nn.relu(is_end))
+    totals = tf.math.unsorted_segment_sum(terms, stretches[:-1], stretches[-1] + 1)
+    # Their differences need float64 to be the same wherever the range stands.
+    running = tf.cumsum(tf.cast(totals, tf.float64), exclusive=True)
+    before, through = tf.unstack(take(running, take(stretches, ends)), 2)
+    sums = through - before
     return tf.cast(tf.math.log(1 + tf.cast(sums, tf.float32)), values.dtype)
 
 

@@ -8,7 +8,7 @@ Depth = Annotated[int, Field(ge=1, le=8)]
 
 
 class SpanSettings(Settings):
-    training_only = Settings.training_only | {"dropout", "word_dropout"}
+    training_only = Settings.training_only | {"dropout", "input_dropout", "word_dropout"}
 
     character_kernels: Annotated[int, Field(ge=1, le=256)] = 16
     context_filters: Size = 128
@@ -18,6 +18,7 @@ class SpanSettings(Settings):
     k: Annotated[int, Field(ge=1, le=5)] = 2
     relation_layers: Depth = 2
     relation_hidden: Size = 128
-    dropout: Share = 0.25
+    dropout: Share = 0.1
+    input_dropout: Share = 0.3
     word_dropout: Share = 0.1
     x: str = ""

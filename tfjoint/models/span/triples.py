@@ -31,6 +31,7 @@ class GoldTriples(keras.layers.Layer):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(dtype="float32", **kwargs)
 
+    @tf.autograph.experimental.do_not_convert
     def call(
         self, type_logits: tf.Tensor, class_logits: tf.Tensor, pairs: Pairs, gold: Gold
     ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
