@@ -3,6 +3,8 @@ from typing import Any
 import tensorflow as tf
 from tensorflow import keras
 
+from tfjoint.layers.tracing import without_autograph
+
 
 @keras.saving.register_keras_serializable(package="tfjoint")
 class CharCNNHighway(keras.layers.Layer):
@@ -84,7 +86,7 @@ class CharCNNHighway(keras.layers.Layer):
         self.value_offset = self.add_weight("value_bias", [self.units], initializer="zeros")
         super().build(input_shape)
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         shape = tf.shape(inputs)
         words = tf.reshape(tf.cast(inputs, tf.int32), [tf.reduce_prod(shape[:-1]), shape[-1]])

@@ -3,6 +3,8 @@ from typing import Any
 import tensorflow as tf
 from tensorflow import keras
 
+from tfjoint.layers.tracing import without_autograph
+
 
 @keras.saving.register_keras_serializable(package="tfjoint")
 class KMaxPooling(keras.layers.Layer):
@@ -32,7 +34,7 @@ class KMaxPooling(keras.layers.Layer):
         self.supports_masking = True
         self.input_spec = keras.layers.InputSpec(ndim=3)
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(self, inputs: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
         # Taking the maximum k times is several times faster than `top_k` on a CPU.
         absent = tf.constant(float("-inf"), inputs.dtype)

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 from tensorflow import keras
 
+from tfjoint.layers.tracing import without_autograph
+
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # its end-of-life notice
     import tensorflow_addons as tfa
@@ -92,7 +94,7 @@ class LinearChainCRF(keras.layers.Layer):
         self.input_spec = keras.layers.InputSpec(ndim=3, axes={-1: labels})
         super().build(input_shape)
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(
         self,
         emissions: tf.Tensor,

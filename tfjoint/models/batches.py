@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import keras
 
+from tfjoint.layers.tracing import without_autograph
 from tfjoint.models.flat import Passages, Spans, Text, take
 from tfjoint.models.rows import Row
 from tfjoint.models.words import MAX_CHARACTERS
@@ -63,7 +64,7 @@ def _stack(arrays: list[np.ndarray]) -> np.ndarray:
 class Unpad(keras.layers.Layer):
     """Joins the rows of a batch into one run of tokens, and keeps each distinct word once."""
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(self, batch: dict[str, tf.Tensor]) -> tuple[Text, Gold]:
         places, token_rows, token_offsets = _real(batch["words"])
         distinct, words = tf.unique(tf.gather_nd(batch["words"], places))

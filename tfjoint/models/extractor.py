@@ -10,6 +10,7 @@ from tensorflow import keras
 
 from tfjoint.documents import Document
 from tfjoint.files import PathLike
+from tfjoint.layers.tracing import without_autograph
 from tfjoint.models import storage
 from tfjoint.models.datasets import make_dataset
 from tfjoint.models.extraction import Extraction
@@ -125,6 +126,7 @@ class Extractor(keras.Model):
             best.restore()
             raise
 
+    @without_autograph
     def compute_loss(
         self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None
     ) -> tf.Tensor:
@@ -136,6 +138,7 @@ class Extractor(keras.Model):
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any) -> dict[str, Any]:
         return {"loss": self.mean_loss.result()}
 
+    @without_autograph
     def test_step(self, data: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         self.compute_loss(data, y_pred=self(data, training=False))
         text, gold = self.get_layer("unpad")(data)

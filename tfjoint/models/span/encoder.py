@@ -5,6 +5,7 @@ from typing import Any
 import tensorflow as tf
 from tensorflow import keras
 
+from tfjoint.layers.tracing import without_autograph
 from tfjoint.models.flat import Passages, take
 from tfjoint.models.span.settings import SpanSettings
 from tfjoint.models.spec import Vocabulary
@@ -20,7 +21,7 @@ class PieceVectors(keras.layers.Layer):
             "table", shape, tf.float16, "zeros", trainable=False, experimental_autocast=False
         )
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(self, pieces: tf.Tensor) -> tf.Tensor:
         places = tf.where(pieces > 0)
         vectors = tf.cast(tf.gather(self.table, tf.gather_nd(pieces, places) - 1), tf.float32)
@@ -42,7 +43,7 @@ class Convolutions(keras.layers.Layer):
             keras.layers.Dense(filters, "relu", kernel_initializer=start) for _ in range(depth)
         ]
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(self, states: tf.Tensor, passages: Passages) -> tf.Tensor:
         places = tf.range(tf.shape(states)[0])[:, None]
         first, last = passages.first[:, None], passages.last[:, None]
@@ -75,7 +76,7 @@ class ContextEncoder(keras.layers.Layer):
         self.ends = keras.layers.Dense(size, use_bias=False)
         self.convolutions = Convolutions(size, settings.context_layers)
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(self, features: list[tf.Tensor], words: tf.Tensor, passages: Passages) -> tf.Tensor:
         spelling, *vectors = features
         joined = tf.concat([spelling, *map(self.word_dropout, vectors)], axis=1)

@@ -5,6 +5,7 @@ from typing import Any
 import tensorflow as tf
 from tensorflow import keras
 
+from tfjoint.layers.tracing import without_autograph
 from tfjoint.models.flat import (
     UNTYPED,
     Passages,
@@ -36,7 +37,7 @@ class SpanProposer(keras.layers.Layer):
         self.width = schema.width
         self.edges = keras.layers.Dense(2, bias_initializer=keras.initializers.Constant(-2.0))
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(
         self,
         states: tf.Tensor,
@@ -69,7 +70,7 @@ class SpanScorer(keras.layers.Layer):
         self.dropout = keras.layers.Dropout(settings.dropout)
         self.types = keras.layers.Dense(len(schema.entity_types))
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(self, states: tf.Tensor, spans: Spans) -> tf.Tensor:
         features = [
             take(states, spans.first),

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 from tensorflow import keras
 
+from tfjoint.layers.tracing import without_autograph
 from tfjoint.models.flat import Passages, Spans, ranges, take
 from tfjoint.models.span.encoder import Convolutions
 from tfjoint.models.span.pooling import buckets, soft_maximum
@@ -40,7 +41,7 @@ class MentionContexts(keras.layers.Layer):
         self.dropout = keras.layers.Dropout(settings.dropout)
         self.narrow = keras.layers.Dense(settings.entity_filters)
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(
         self, states: tf.Tensor, passages: Passages, mentions: Spans
     ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
@@ -79,7 +80,7 @@ class PairScorer(keras.layers.Layer):
         self.classes = keras.layers.Dense(len(schema.relation_classes))
         self.dropout = keras.layers.Dropout(settings.dropout)
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(
         self, states: tf.Tensor, contexts: tf.Tensor, passages: Passages, mentions: Spans
     ) -> tuple[Pairs, tf.Tensor]:

@@ -6,6 +6,7 @@ import tensorflow as tf
 from tensorflow import keras
 
 from tfjoint.layers import LinearChainCRF
+from tfjoint.layers.tracing import without_autograph
 from tfjoint.models.batches import Gold
 from tfjoint.models.flat import indices_of, span_keys, take, values_at
 from tfjoint.models.span.pairs import Pairs
@@ -31,7 +32,7 @@ class GoldTriples(keras.layers.Layer):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(dtype="float32", **kwargs)
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def call(
         self, type_logits: tf.Tensor, class_logits: tf.Tensor, pairs: Pairs, gold: Gold
     ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
