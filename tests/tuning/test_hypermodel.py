@@ -1,8 +1,10 @@
 import dataclasses
+import gc
 
 import keras_tuner
 import numpy as np
 import pytest
+import tensorflow as tf
 from tensorflow import keras
 
 import tfjoint
@@ -78,7 +80,13 @@ class Rates(keras.callbacks.Callback):
         self.seen.append(float(self.model.optimizer.learning_rate))
 
 
-def test_keras_tuners_own_hyperband_returns_the_model_that_it_scored(corpus, tiny, tmp_path):
+def training_graphs():
+    gc.collect()
+    graphs = [item for item in gc.get_objects() if issubclass(type(item), tf.Graph)]
+    return sum(getattr(graph, "name", "") == "train_function" for graph in graphs)
+
+
+def test_keras_tuners_own_hyperband_returns_the_scored_model_and_frees_it(corpus, tiny, tmp_path):
     hypermodel = tfjoint.HyperModel(*corpus, space=SPACE, epochs=16, **tiny)
     tuner = keras_tuner.Hyperband(
         hypermodel, hypermodel.objective, max_epochs=16, factor=2, seed=1, directory=tmp_path
@@ -86,6 +94,7 @@ def test_keras_tuners_own_hyperband_returns_the_model_that_it_scored(corpus, tin
     hp = tuner.oracle.get_space()
     hp.values |= {"tuner/epochs": 8, "tuner/initial_epoch": 0}
     trial = keras_tuner.engine.trial.Trial(hp, "0")
+    graphs_before = training_graphs()
     (measures,) = tuner.run_trial(trial, callbacks=[Rates()])
 
     assert len(Rates.seen) == 8
@@ -93,3 +102,4 @@ def test_keras_tuners_own_hyperband_returns_the_model_that_it_scored(corpus, tin
     scores = tfjoint.score(corpus[1], tuner.load_model(trial).extract(corpus[1]))
     assert measures["val_entity_f1"] == scores.entities.micro.f1 > 0
     assert measures["val_relation_f1"] == scores.relations.micro.f1
+    assert training_graphs() <= graphs_before

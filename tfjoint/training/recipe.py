@@ -18,6 +18,7 @@ from tfjoint.notes import logger
 from tfjoint.training import devices
 from tfjoint.training.holdout import hold_out
 from tfjoint.training.progress import ShowProgress
+from tfjoint.training.tracing import prepare_optimizer
 
 EPOCHS = 30
 # A large corpus needs fewer epochs: as many as fit in this many steps.
@@ -79,6 +80,7 @@ def train(
     choice = f"choosing the epoch on {len(dev):,}" if dev else "with none to validate on"
     logger.info("Training on %s documents, %s.", f"{len(training):,}", choice)
 
+    prepare_optimizer(model)
     progress = ShowProgress()
     try:
         model.fit(

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import json
+import logging
 import statistics
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,6 +25,7 @@ from tfjoint.models.spec import Spec
 from tfjoint.scoring import score
 from tfjoint.training import devices
 from tfjoint.training.recipe import RefuseDivergence, default_epochs, require_count, split
+from tfjoint.training.tracing import prepare_optimizer
 from tfjoint.tuning.space import Choices, bundled_space, parse_space
 
 _TIMING_SECONDS = 0.5
@@ -132,6 +134,8 @@ class HyperModel(keras_tuner.HyperModel):
         horizon = max(self.epochs, epochs) if "tuner/epochs" in hp.values else epochs
         # The tuner's checkpoint must hold the model that is scored, so it is written afterwards.
         checkpoints = [c for c in callbacks if isinstance(c, SaveBestEpoch)]
+        prepare_optimizer(model)
+        logging.getLogger("tensorflow").addFilter(_not_about_retracing)
         try:
             model.fit(
                 model.dataset(self.documents, shuffle=True),
@@ -143,6 +147,8 @@ class HyperModel(keras_tuner.HyperModel):
             measures = self._measure(model)
         except InputError as error:
             raise keras_tuner.errors.FailedTrialError(str(error)) from None
+        finally:
+            logging.getLogger("tensorflow").removeFilter(_not_about_retracing)
         for checkpoint in checkpoints:
             checkpoint.set_model(model)
             checkpoint.on_epoch_end(epochs - 1, measures)
@@ -193,6 +199,11 @@ class HyperModel(keras_tuner.HyperModel):
             "parameters": devices.count_parameters(model),
             "texts_per_second": len(texts) / statistics.median(passes),
         }
+
+
+def _not_about_retracing(record: logging.LogRecord) -> bool:
+    """TensorFlow takes the tracing of each new model for a mistake."""
+    return "triggered tf.function retracing" not in record.getMessage()
 
 
 def _annotations(document: Document) -> bytes:

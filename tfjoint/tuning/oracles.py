@@ -27,6 +27,9 @@ def is_default(trial: Trial) -> bool:
 class Oracle(keras_tuner.Oracle):
     """Stands before one of keras-tuner's oracles, which chooses all trials but the first."""
 
+    trials: dict[str, Trial]
+    ongoing_trials: dict[str, Trial]
+
     def __init__(self, space: Space, folder: Folder, **kwargs: Any) -> None:
         hyperparameters = keras_tuner.HyperParameters()
         space.draw(hyperparameters)
@@ -105,8 +108,10 @@ class Oracle(keras_tuner.Oracle):
 
 
 class _Gaussian(oracles.BayesianOptimizationOracle):
+    trials: dict[str, Trial]
+
     def populate_space(self, trial_id: str) -> dict[str, Any]:
-        everything = self.trials  # type: ignore[has-type]
+        everything = self.trials
         if not self.space.holds_defaults():  # a point outside the space has no coordinates
             self.trials = {key: t for key, t in everything.items() if not is_default(t)}
         try:
