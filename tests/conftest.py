@@ -22,6 +22,7 @@ def small():
     return {
         "vectors": "none",
         "seed": 0,
+        "character_kernels": 12,
         "context_filters": 48,
         "context_layers": 2,
         "entity_hidden": 48,

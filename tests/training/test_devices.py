@@ -19,8 +19,6 @@ from tfjoint.models import parse_settings
 from tfjoint.training import devices
 
 TINY = {"vectors": "none", "seed": 0, "context_filters": 16, "context_layers": 1}
-# Ops without a GPU kernel, which TensorFlow runs on the CPU. docs/devices.md lists them.
-ON_THE_HOST = {("PadV2", "int32", "int64"), ("TensorScatterAdd", "float16", "int32")}
 needs_gpu = pytest.mark.skipif(not tf.config.list_physical_devices("GPU"), reason="needs a GPU")
 
 
@@ -141,7 +139,7 @@ def test_the_training_step_has_gpu_kernels_and_no_strings(precision, tmp_path):
     assert any(model.compute_dtype in types(node) for node in nodes if node.op == "MatMul")
     assert all(spec.dtype != tf.string for spec in batch.values())
     missing = {(node.op, *sorted(types(node))) for node in nodes if not has_gpu_kernel(node)}
-    assert missing <= ON_THE_HOST
+    assert missing == set()
 
 
 def build_dense():

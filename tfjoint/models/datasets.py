@@ -19,7 +19,7 @@ from tfjoint.models.words import WordFeatures, to_utf8
 from tfjoint.notes import Notes
 
 # A small corpus is gone through several times an epoch, each time varied, up to this many tokens.
-EPOCH_TOKENS = 80_000
+EPOCH_TOKENS = 55_000
 MAX_PASSES = 4
 MIN_STEPS = 16
 _VALIDATION_BATCH_TOKENS = 2048

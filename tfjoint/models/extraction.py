@@ -1,7 +1,7 @@
 """The Python side of extraction: texts into batches, and tensors back into documents."""
 
 import collections
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
@@ -28,14 +28,17 @@ class Extraction:
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
         self.type_numbers = {name: n for n, name in enumerate(pipeline.schema.entity_types)}
+        self._graphs: dict[bool, Callable[..., Answer]] = {}
 
-        def run(texts: tf.Tensor, threshold: tf.Tensor, given: Given | None = None) -> Answer:
-            return pipeline(texts, threshold, given)[0]
-
-        inputs = [tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.float32)]
-        given = Given(*[tf.TensorSpec([None], tf.int32)] * len(Given._fields))
-        self.find = tf.function(run, inputs, autograph=False)
-        self.relate = tf.function(run, [*inputs, given], autograph=False)
+    def _graph(self, given_entities: bool) -> Callable[..., Answer]:
+        """Traced once, for any batch."""
+        if given_entities not in self._graphs:
+            inputs = [tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.float32)]
+            if given_entities:
+                inputs.append(Given(*[tf.TensorSpec([None], tf.int32)] * len(Given._fields)))
+            function = tf.function(lambda *args: self.pipeline(*args)[0], autograph=False)
+            self._graphs[given_entities] = function.get_concrete_function(*inputs)
+        return self._graphs[given_entities]
 
     def all(
         self, texts: Iterable[str | Document], given_entities: bool, threshold: float | None
@@ -60,6 +63,7 @@ class Extraction:
             raise InputError("Expected a list of texts. Put a single one in a list: [text].")
         own = self.pipeline.model.threshold
         cut = tf.convert_to_tensor(own if threshold is None else checked_threshold(threshold))
+        self._graph(given_entities)  # here, not in two threads at once
         batches = _batches(texts, given_entities)
         # The graph runs without the GIL, so it works on while Python reads and builds documents.
         with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
@@ -80,14 +84,14 @@ class Extraction:
     def _run(self, batch: list[Document], given_entities: bool, threshold: tf.Tensor) -> Answer:
         texts = tf.constant(to_utf8(d.text[: MAX_CHARACTERS + 1] for d in batch), tf.string)
         if not given_entities:
-            return self.find(texts, threshold)
+            return self._graph(False)(texts, threshold)
         marked = [
             (row, entity.start, entity.end, self.type_numbers.get(entity.type or "", UNTYPED))
             for row, document in enumerate(batch)
             for entity in document.entities
         ]
         columns = np.array(marked, np.int64).reshape(-1, 4).clip(-1, 2**30).astype(np.int32).T
-        return self.relate(texts, threshold, Given(*map(tf.constant, columns)))
+        return self._graph(True)(texts, threshold, Given(*map(tf.constant, columns)))
 
     def _results(self, batch: list[Document], answer: Answer, given: bool) -> list[Document]:
         schema = self.pipeline.schema

@@ -73,7 +73,7 @@ def span_keys(first: tf.Tensor, last: tf.Tensor) -> tf.Tensor:
 def look_up(keys: tf.Tensor, wanted: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Where each of `wanted` stands in the sorted `keys`, and whether it is there at all."""
     places = tf.searchsorted(keys, wanted)
-    return places, tf.gather(tf.pad(keys, [[0, 1]], constant_values=-1), places) == wanted
+    return places, tf.gather(tf.concat([keys, [-1]], axis=0), places) == wanted
 
 
 def values_at(keys: tf.Tensor, values: tf.Tensor, wanted: tf.Tensor, default: int) -> tf.Tensor:

@@ -6,10 +6,11 @@ from tfjoint.layers import CharCNNHighway, LinearChainCRF
 from tfjoint.models.extractor import Extractor
 
 _WORD_MARKS = 2  # the start and end symbols, which follow the alphabet
+_UNLIKELY = -5.0
 
 
 def carry_over(old: Extractor, new: Extractor) -> None:
-    """Old labels and characters keep their numbers; new ones keep their initial weights."""
+    """Old labels and characters keep their numbers; new labels start out unlikely."""
     layers = {layer.name: layer for layer in new.layers}
     for layer in old.layers:
         grown = layers[layer.name].get_weights()
@@ -23,6 +24,8 @@ def carry_over(old: Extractor, new: Extractor) -> None:
                     types = len(old.spec.schema.entity_types)
                     places[types:] += len(new.spec.schema.entity_types) - types
                 axes.append(places)
+            if source.shape[-1] < target.shape[-1] and not isinstance(layer, LinearChainCRF):
+                target[...] = _UNLIKELY if target.ndim == 1 else 0  # a layer that scores labels
             target[np.ix_(*axes)] = source
         layers[layer.name].set_weights(grown)
     new.threshold.assign(old.threshold)

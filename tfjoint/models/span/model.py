@@ -83,8 +83,8 @@ class SpanExtractor(Extractor):
         schema, network = self.spec.schema, self.network
         radius = network.encoder.convolutions.radius + 2 * schema.width + 1
         if schema.relation_types:
-            # A link needs its far end's type, which needs that end's pairs, and they their rivals.
-            radius += 3 * (schema.reach + schema.width + 1) + schema.width
+            # A link needs its far end's type, which needs that end's other pairs.
+            radius += 2 * (schema.reach + schema.width + 1) + schema.width
             radius += network.contexts.convolutions.radius + CONTEXT_TOKENS
         return radius
 

@@ -47,10 +47,9 @@ class MentionContexts(keras.layers.Layer):
     ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         types = tf.one_hot(mentions.type, self.type_count, 4.0, 0.0)
         marks = tf.concat([self.openings(types), self.closings(types)], axis=0)
-        marked = tf.concat([mentions.first, mentions.last], axis=0)[:, None]
-        states = self.dropout(
-            self.convolutions(tf.tensor_scatter_nd_add(states, marked, marks), passages)
-        )
+        places = tf.concat([mentions.first, mentions.last], axis=0)
+        marked = states + tf.math.unsorted_segment_sum(marks, places, tf.shape(states)[0])
+        states = self.dropout(self.convolutions(marked, passages))
 
         starts = tf.stack([mentions.first - CONTEXT_TOKENS, mentions.last + 1], axis=1)
         around = starts[:, :, None] + tf.range(CONTEXT_TOKENS)
@@ -67,16 +66,12 @@ class PairScorer(keras.layers.Layer):
         super().__init__(**kwargs)
         size = settings.relation_hidden
         self.schema = schema
-        self.x = settings.x
         self.context_size = 2 * settings.k * settings.entity_filters
         self.mention = keras.layers.Dense(size, "relu")
         self.as_left = keras.layers.Dense(size)
         self.as_right = keras.layers.Dense(size)
         self.between = keras.layers.Dense(size)
         self.pair = keras.layers.Dense(size)
-        self.left_rivals = keras.layers.Dense(size, use_bias=False)
-        self.right_rivals = keras.layers.Dense(size, use_bias=False)
-        self.compared = keras.layers.Dense(size)
         self.classes = keras.layers.Dense(len(schema.relation_classes))
         self.dropout = keras.layers.Dropout(settings.dropout)
 
@@ -102,8 +97,6 @@ class PairScorer(keras.layers.Layer):
             *(buckets(n, _COUNTS, states.dtype) for n in _mentions_between(pairs, mentions, types)),
         ]
         hidden = tf.nn.relu(as_left + as_right + self.pair(tf.concat(features, axis=1)))
-        if "norival" not in self.x:
-            hidden = self._compare_with_rivals(hidden, pairs, tf.size(mentions.first))
         return pairs, tf.cast(self.classes(self.dropout(hidden)), tf.float32)
 
     def _pairs(self, passages: Passages, mentions: Spans) -> Pairs:
@@ -113,15 +106,6 @@ class PairScorer(keras.layers.Layer):
         )
         limits = tf.searchsorted(mentions.first, furthest, side="right")
         return Pairs(*ranges(following, tf.minimum(limits, following + self.schema.neighbours)))
-
-    def _compare_with_rivals(self, hidden: tf.Tensor, pairs: Pairs, count: tf.Tensor) -> tf.Tensor:
-        """Shows each pair the best of the other pairs that its two mentions are in."""
-        best = [tf.nn.relu(tf.math.unsorted_segment_max(hidden, end, count)) for end in pairs]
-        rivals = self.dropout(tf.concat(best, axis=1))
-        seen = take(self.left_rivals(rivals), pairs.left) + take(
-            self.right_rivals(rivals), pairs.right
-        )
-        return hidden + tf.nn.relu(self.compared(self.dropout(hidden)) + seen)
 
 
 def _mentions_between(pairs: Pairs, mentions: Spans, types: tf.Tensor) -> list[tf.Tensor]:

@@ -10,7 +10,7 @@ Depth = Annotated[int, Field(ge=1, le=8)]
 class SpanSettings(Settings):
     training_only = Settings.training_only | {"dropout", "input_dropout", "word_dropout"}
 
-    character_kernels: Annotated[int, Field(ge=1, le=256)] = 16
+    character_kernels: Annotated[int, Field(ge=1, le=256)] = 32
     context_filters: Size = 128
     context_layers: Depth = 4
     entity_hidden: Size = 128
@@ -21,4 +21,3 @@ class SpanSettings(Settings):
     dropout: Share = 0.1
     input_dropout: Share = 0.3
     word_dropout: Share = 0.1
-    x: str = ""

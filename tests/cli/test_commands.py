@@ -1,0 +1,138 @@
+import io
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import tfjoint
+from tfjoint.cli import main
+
+SENTENCE = "Nadia Ferreira works for Brightwater Labs in São Paulo."
+GOOD = '{"text": "Ann left", "entities": [{"start": 0, "end": 3, "type": "P"}]}\n'
+
+
+@pytest.fixture
+def run(capfd, tmp_path, monkeypatch, model, model_file):
+    """Runs a command in a temporary folder, where MODEL is the shared model, already traced."""
+    monkeypatch.chdir(tmp_path)
+    load = tfjoint.load
+    monkeypatch.setattr(
+        tfjoint, "load", lambda path: model if path == "MODEL" else load(path), raising=False
+    )
+    tfjoint.write(tfjoint.sample("dev"), "dev.jsonl")
+
+    def call(*arguments):
+        capfd.readouterr()
+        code = main(list(map(str, arguments)))
+        return code, *capfd.readouterr()
+
+    return call
+
+
+def records(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def test_the_demo_is_quiet_and_ends_with_extractions(tmp_path):
+    command = [sys.executable, "-m", "tfjoint", "demo", "--out", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Nadia Ferreira --works_for--> Brightwater Labs" in done.stdout
+    assert (tmp_path / "serving" / "1" / "saved_model.pb").is_file()
+    ours = ("Training on", "Epoch", "Saved", "Exported")
+    assert [line for line in done.stderr.splitlines() if not line.startswith(ours)] == []
+
+
+def test_ctrl_c_saves_the_best_so_far(tmp_path, small):
+    tfjoint.write(tfjoint.sample("dev"), tmp_path / "data.jsonl")
+    settings = [f"{name} = {json.dumps(value)}" for name, value in small.items()]
+    (tmp_path / "small.toml").write_text("\ufeff" + "\r\n".join([*settings, "epochs = 900"]))
+    arguments = ["-m", "tfjoint", "train", "data.jsonl", "--out", "m.keras", "--config", "small.toml"]
+    with subprocess.Popen(
+        [sys.executable, *arguments],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert any("Epoch 4/900" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        rest = process.stderr.read()
+    assert process.returncode == 130
+    assert "Saved the best model so far" in rest and "Traceback" not in rest
+    assert tfjoint.load(tmp_path / "m.keras").spec.settings.context_filters == 48
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["convert", "a.jsonl"], ["check", "a.jsonl"]])
+def test_light_commands_leave_tensorflow_alone(tmp_path, arguments):
+    (tmp_path / "a.jsonl").write_text(GOOD)
+    command = [sys.executable, "-X", "importtime", "-m", "tfjoint", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True)
+    assert done.stdout and "tensorflow" not in done.stderr
+
+
+def test_evaluate_names_unknown_labels_and_counts_them_as_misses(run, model, tmp_path):
+    with (tmp_path / "dev.jsonl").open("a") as file:
+        file.write(GOOD)
+    code, out, err = run("evaluate", "MODEL", "dev.jsonl", "--json")
+    gold = tfjoint.read("dev.jsonl")
+    assert (code, json.loads(out)) == (0, tfjoint.score(gold, model.extract(gold)).to_dict())
+    assert "not trained on: P" in err
+
+
+def test_predict_reads_files_csv_and_standard_input(run, model, tmp_path, monkeypatch):
+    (expected,) = model.extract([SENTENCE])
+    (tmp_path / "a.csv").write_text(f"n,body\n1,{SENTENCE}\n", encoding="utf-8-sig")
+    (tmp_path / "a.txt").write_text(SENTENCE, encoding="utf-8")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(f"{SENTENCE}\n".encode())))
+    for arguments in (["a.csv", "--column", "body"], ["a.txt"], [], ["--text", SENTENCE]):
+        code, out, _ = run("predict", "MODEL", *arguments)
+        (record,) = records(out)
+        assert (code, record["relations"]) == (0, expected.to_dict()["relations"])
+
+
+def test_predict_keeps_given_entities_only_on_request(run, model):
+    gold = tfjoint.read("dev.jsonl")
+    for flags in ([], ["--given-entities"]):
+        assert run("predict", "MODEL", "dev.jsonl", "--out", "out.jsonl", *flags)[:2] == (0, "")
+        assert tfjoint.read("out.jsonl") == model.extract(gold, given_entities=bool(flags))
+
+
+def test_predict_refuses_one_over_long_document_and_goes_on(run, tmp_path):
+    lines = [json.dumps({"text": text}) for text in (SENTENCE, "a" * 1_000_001, SENTENCE)]
+    (tmp_path / "in.jsonl").write_text("\n".join(lines))
+    code, out, err = run("predict", "MODEL", "in.jsonl")
+    assert [("error" in r, bool(r["entities"])) for r in records(out)] == [(0, 1), (1, 0), (0, 1)]
+    assert code == 1 and "in.jsonl:2" in err
+
+
+def test_convert_and_back(run):
+    assert run("convert", "dev.jsonl", "--to", "brat", "--out", "brat")[0] == 0
+    assert records(run("convert", "brat")[1]) == [d.to_dict() for d in tfjoint.sample("dev")]
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "message"),
+    [
+        (None, [], "bad.jsonl"),
+        (GOOD + '{"text": ', [], "bad.jsonl:2"),
+        (GOOD.replace('"end": 3', '"end": 30'), [], "30"),
+        (GOOD[:-2] + ', "relations": [{"head": 0, "tail": 7, "type": "r"}]}', [], "7"),
+        ("", [], "bad.jsonl"),
+        ('{"text": "plain"}', [], "nothing to learn"),
+        (GOOD, ["--out", "dev.jsonl/m.keras"], "Cannot write"),
+        (GOOD, ["--out", "bad.jsonl"], "also an input"),
+        (GOOD, ["--epochs", "0"], "epochs"),
+        (GOOD, ["--config", "dev.jsonl"], "not a TOML file"),
+        (GOOD, ["--init", "dev.jsonl"], "damaged"),
+    ],
+)
+def test_a_mistake_is_one_message_before_training(run, tmp_path, content, flags, message):
+    (tmp_path / "m.keras").write_text("old")
+    if content is not None:
+        (tmp_path / "bad.jsonl").write_text(content)
+    code, out, err = run("train", "bad.jsonl", "--out", "m.keras", "--vectors", "none", *flags)
+    assert (code, out, len(err.splitlines())) == (1, "", 1)
+    assert message in err
+    assert (tmp_path / "m.keras").read_text() == "old"
