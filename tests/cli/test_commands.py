@@ -48,9 +48,18 @@ def test_ctrl_c_saves_the_best_so_far(tmp_path, small):
     tfjoint.write(tfjoint.sample("dev"), tmp_path / "data.jsonl")
     settings = [f"{name} = {json.dumps(value)}" for name, value in small.items()]
     (tmp_path / "small.toml").write_text("\ufeff" + "\r\n".join([*settings, "epochs = 900"]))
-    arguments = ["-m", "tfjoint", "train", "data.jsonl", "--out", "m.keras", "--config", "small.toml"]
+    arguments = [
+        "-m",
+        "tfjoint",
+        "train",
+        "data.jsonl",
+        "--out",
+        "m.keras",
+        "--config",
+        "small.toml",
+    ]
     with subprocess.Popen(
-        [sys.executable, *arguments],
+        [sys.executable, "-m", "tfjoint", *arguments],
         cwd=tmp_path,
         stderr=subprocess.PIPE,
         text=True,

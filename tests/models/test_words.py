@@ -25,7 +25,6 @@ def test_pieces_equal_those_of_the_tokenizers_library():
     peer = tokenizers.Tokenizer(
         tokenizers.models.WordPiece({p: n for n, p in enumerate(listed)}, unk_token="[UNK]")
     )
-    peer = peer.compile()
     words = [word(12) for _ in range(300)]
     keys = (*(f" {part}" for part in parts), *others)
     found = pieces_of(words, Vocabulary(keys, 1, in_pieces=True))

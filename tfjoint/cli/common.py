@@ -1,6 +1,7 @@
 """What all commands share: messages, exit codes and the flags for reading data."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -49,6 +50,7 @@ def refuse_overwriting(out: str | None, *inputs: str | None) -> None:
 
 def run(command: Callable[[], int | None]) -> int:
     """Run a command with TensorFlow silent and a user's mistake as one plain message."""
+    gc.set_threshold(100_000)  # collecting TensorFlow's many objects often costs a second
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     for name in ("tensorflow", "absl", "huggingface_hub"):
         logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.ERROR)

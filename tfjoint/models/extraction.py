@@ -64,22 +64,22 @@ class Extraction:
         own = self.pipeline.model.threshold
         cut = tf.convert_to_tensor(own if threshold is None else checked_threshold(threshold))
         self._graph(given_entities)  # here, not in two threads at once
-        batches = _batches(texts, given_entities)
+
+        def answer(batch: list[Document]) -> list[Document]:
+            return self._results(batch, self._run(batch, given_entities, cut), given_entities)
+
         # The graph runs without the GIL, so it works on while Python reads and builds documents.
         with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
-            running: collections.deque[tuple[list[Document], Future[Answer]]] = collections.deque()
-            for batch, is_last in batches:
+            running: collections.deque[Future[list[Document]]] = collections.deque()
+            for batch, is_last in _batches(texts, given_entities):
                 if is_last and not running:
-                    yield from self._results(
-                        batch, self._run(batch, given_entities, cut), given_entities
-                    )
+                    yield from answer(batch)  # a thread would only add to a short wait
                     return
-                running.append((batch, pool.submit(self._run, batch, given_entities, cut)))
-                while len(running) > _BATCHES_AT_ONCE:
-                    done, future = running.popleft()
-                    yield from self._results(done, future.result(), given_entities)
-            for done, future in running:
-                yield from self._results(done, future.result(), given_entities)
+                running.append(pool.submit(answer, batch))
+                if len(running) > _BATCHES_AT_ONCE:
+                    yield from running.popleft().result()
+            for future in running:
+                yield from future.result()
 
     def _run(self, batch: list[Document], given_entities: bool, threshold: tf.Tensor) -> Answer:
         texts = tf.constant(to_utf8(d.text[: MAX_CHARACTERS + 1] for d in batch), tf.string)

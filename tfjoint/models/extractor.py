@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from tensorflow import keras
 
 from tfjoint.documents import Document
+from tfjoint.errors import InputError
 from tfjoint.files import PathLike
 from tfjoint.layers.tracing import without_autograph
 from tfjoint.models import storage
@@ -115,6 +116,8 @@ class Extractor(keras.Model):
         The schedule spans `horizon` epochs, by default `epochs`. It is left out if you compile
         with your own optimizer or pass a callback that sets the rate.
         """
+        if isinstance(x, list) or isinstance(kwargs.get("validation_data"), list):
+            raise InputError("Give `fit` batches, not documents: model.dataset(documents).")
         best, callbacks = KeepBest(), list(callbacks or [])
         if self._has_own_optimizer and not any(
             isinstance(c, _OWN_RATE_CALLBACKS) for c in callbacks
@@ -145,10 +148,10 @@ class Extractor(keras.Model):
         found = self.annotate(text, None, tf.minimum(1 / BINS, self.threshold))
         entities, relations = match(found, gold, self.spec.schema)
         _, _, entity_total, relation_total = tf.unstack(tf.reduce_sum(data["scored"], axis=0))
-        self.entity_f1.update_state(*entities, entity_total)
-        shown = [self.mean_loss, self.entity_f1]
+        self.entity_f1.update_state(entities, entity_total)
+        shown: list[keras.metrics.Metric] = [self.mean_loss, self.entity_f1]
         if self.spec.schema.relation_types:
-            self.relation_f1.update_state(*relations, relation_total, self.threshold)
+            self.relation_f1.update_state(relations, relation_total, self.threshold)
             shown.append(self.relation_f1)
         return {metric.name: metric.result() for metric in shown}
 

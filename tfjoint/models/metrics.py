@@ -1,6 +1,6 @@
 """The strict end-to-end score, counted in the graph."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -11,6 +11,14 @@ from tfjoint.models.flat import Found, look_up, span_keys, take, values_at
 from tfjoint.schema import Schema
 
 BINS = 100
+
+
+class Items(NamedTuple):
+    """For each span or link: its score, how many labels it holds, and how many are right."""
+
+    scores: tf.Tensor
+    predicted: tf.Tensor
+    correct: tf.Tensor
 
 
 class _Unsaved:
@@ -39,13 +47,11 @@ class StrictF1(_Unsaved, keras.metrics.Metric):
 
     def update_state(
         self,
-        scores: tf.Tensor,
-        predicted: tf.Tensor,
-        correct: tf.Tensor,
+        items: Items,
         gold: tf.Tensor,
         threshold: tf.Tensor | float = 0.0,
     ) -> None:
-        """Item `i` has `scores[i]` and holds `predicted[i]` labels, `correct[i]` of them right."""
+        scores, predicted, correct = items
         bins = tf.clip_by_value(tf.cast(scores * BINS, tf.int32), 0, BINS - 1)
         counts = tf.stack([tf.cast(predicted, tf.float32), tf.cast(correct, tf.float32)], axis=1)
         binned = tf.math.unsorted_segment_sum(counts, bins, BINS)
@@ -69,8 +75,8 @@ class StrictF1(_Unsaved, keras.metrics.Metric):
             variable.assign(tf.zeros(variable.shape))
 
 
-def match(found: Found, gold: Gold, schema: Schema) -> tuple[tuple, tuple]:
-    """`(scores, predicted, correct)` for the entities and for the relations."""
+def match(found: Found, gold: Gold, schema: Schema) -> tuple[Items, Items]:
+    """The entities and the relations."""
     spans = found.spans
     places, present = look_up(span_keys(*gold.spans[:2]), span_keys(spans.first, spans.last))
     reachable_types = tf.pad(tf.where(gold.exact, gold.spans.type, -1), [[0, 1]])
@@ -85,4 +91,5 @@ def match(found: Found, gold: Gold, schema: Schema) -> tuple[tuple, tuple]:
     ends_right = pair_counted & take(right, found.left) & take(right, found.right)
     labels = tf.where(pair_counted, tf.gather(shared.diagonal(), found.classes), 0)
     hits = tf.where(ends_right, tf.gather_nd(shared, tf.stack([found.classes, gold_classes], 1)), 0)
-    return (found.span_scores, counted, counted & right), (found.link_scores, labels, hits)
+    entities = Items(found.span_scores, counted, counted & right)
+    return entities, Items(found.link_scores, labels, hits)

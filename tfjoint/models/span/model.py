@@ -125,7 +125,7 @@ class SpanExtractor(Extractor):
             (pairs, emissions, chances), indices_of(chances >= threshold)
         )
         classes = triples.decode_classes(network.crf, emissions, schema)
-        return Found(spans, scores, *pairs, classes, chances)
+        return Found(spans, scores, pairs.left, pairs.right, classes, chances)
 
     def _detect(self, states: tf.Tensor, passages: Passages) -> tuple[Spans, tf.Tensor, tf.Tensor]:
         _, spans = self.network.proposer(states, passages)
