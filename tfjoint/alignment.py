@@ -97,6 +97,9 @@ def align(document: Document, where: str, notes: Notes) -> Aligned:
         if head is None or tail is None or head == tail:
             notes.add("relations left out: their ends are not two separate mentions", where)
             continue
+        ends_typed = (head, relation.head), (tail, relation.tail)
+        if any(by_span[span].type != document.entities[end].type for span, end in ends_typed):
+            notes.add("relations moved to the entity that was kept on the same tokens", where)
         pair = index[min(head, tail)], index[max(head, tail)]
         links.setdefault(pair, set()).add(Arrow(relation.type, head < tail))
 

@@ -126,7 +126,8 @@ class Schema:
     def _largest_class_within(self, arrows: set[Arrow]) -> set[Arrow]:
         if tuple(sorted(arrows)) in self.relation_classes:
             return arrows
-        return set(max((c for c in self.relation_classes if arrows.issuperset(c)), key=len))
+        within = [set(labels) for labels in self.relation_classes if arrows.issuperset(labels)]
+        return max(within, key=len)
 
 
 def _extend(known: tuple, seen: set) -> tuple:
