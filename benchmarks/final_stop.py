@@ -27,7 +27,9 @@ def main() -> None:
     for split in ("dev", "test"):
         gold = tfjoint.read(split_path("conll04", split))
         final = [e for d in gold for e in d.entities if e.end == len(d.text) and e.text[-1] == "."]
-        print(f"{split}: {len(final)} of {sum(len(d.entities) for d in gold)} entities hold the stop")
+        print(
+            f"{split}: {len(final)} of {sum(len(d.entities) for d in gold)} entities hold the stop"
+        )
         without_final_stop(gold)
         scores = [tfjoint.score(gold, without_final_stop(model.extract(gold))) for model in models]
         for kind in ("entities", "relations"):
