@@ -40,7 +40,7 @@ def test_the_demo_is_quiet_and_ends_with_extractions(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Nadia Ferreira --works_for--> Brightwater Labs" in done.stdout
     assert (tmp_path / "serving" / "1" / "saved_model.pb").is_file()
-    ours = ("Training on", "Epoch", "Saved", "Exported")
+    ours = ("Device", "Training on", "Epoch", "Saved", "Exported")
     assert [line for line in done.stderr.splitlines() if not line.startswith(ours)] == []
 
 
@@ -48,16 +48,7 @@ def test_ctrl_c_saves_the_best_so_far(tmp_path, small):
     tfjoint.write(tfjoint.sample("dev"), tmp_path / "data.jsonl")
     settings = [f"{name} = {json.dumps(value)}" for name, value in small.items()]
     (tmp_path / "small.toml").write_text("\ufeff" + "\r\n".join([*settings, "epochs = 900"]))
-    arguments = [
-        "-m",
-        "tfjoint",
-        "train",
-        "data.jsonl",
-        "--out",
-        "m.keras",
-        "--config",
-        "small.toml",
-    ]
+    arguments = ["train", "data.jsonl", "--out", "m.keras", "--config", "small.toml"]
     with subprocess.Popen(
         [sys.executable, "-m", "tfjoint", *arguments],
         cwd=tmp_path,
@@ -113,7 +104,7 @@ def test_predict_refuses_one_over_long_document_and_goes_on(run, tmp_path):
     (tmp_path / "in.jsonl").write_text("\n".join(lines))
     code, out, err = run("predict", "MODEL", "in.jsonl")
     assert [("error" in r, bool(r["entities"])) for r in records(out)] == [(0, 1), (1, 0), (0, 1)]
-    assert code == 1 and "in.jsonl:2" in err
+    assert code == 1 and "in.jsonl, line 2" in err
 
 
 def test_convert_and_back(run):
@@ -125,7 +116,7 @@ def test_convert_and_back(run):
     ("content", "flags", "message"),
     [
         (None, [], "bad.jsonl"),
-        (GOOD + '{"text": ', [], "bad.jsonl:2"),
+        (GOOD + '{"text": ', [], "bad.jsonl, line 2"),
         (GOOD.replace('"end": 3', '"end": 30'), [], "30"),
         (GOOD[:-2] + ', "relations": [{"head": 0, "tail": 7, "type": "r"}]}', [], "7"),
         ("", [], "bad.jsonl"),

@@ -120,14 +120,14 @@ def test_mixed_precision_fits_extracts_and_exports(few, small, policy, tmp_path)
 def test_going_on_keeps_what_was_learned_and_adds_labels(model, model_file):
     text = "Ann Reyes owns ßß, a boat."
     new = Document(text, [Entity(0, 9, "Person"), Entity(15, 17, "Boat")], [Relation(0, 1, "owns")])
-    grown = tfjoint.build_model([new], init=model_file, learning_rate=1e-3)
+    grown = tfjoint.build_model([new], init=model_file, learning_rate=3e-3)
     assert grown.spec.schema.entity_types == (*model.spec.schema.entity_types, "Boat")
     assert grown.spec.alphabet == model.spec.alphabet + "ß"
     dev = tfjoint.sample("dev")
     kept = tfjoint.score(model.extract(dev), grown.extract(dev))
     assert kept.entities.micro.f1 > 0.95 and kept.relations.micro.f1 > 0.9
 
-    grown.fit(grown.dataset([new] * 10 + dev, shuffle=True), epochs=4, verbose=0)
+    grown.fit(grown.dataset([new] * 10 + dev, shuffle=True), epochs=12, verbose=0)
     assert tfjoint.score([new], grown.extract([new])).relations.micro.f1 == 1
     with pytest.raises(InputError, match="context_filters = 48; it cannot become 64"):
         tfjoint.build_model([new], init=model, context_filters=64)

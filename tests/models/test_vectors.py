@@ -83,8 +83,8 @@ def test_past_the_limit_only_training_words_are_kept(tmp_path, monkeypatch, capl
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"a 1 2\nb 1\n", "v.txt:2"),
-        (b"a 1 x\n", "v.txt:1"),
+        (b"a 1 2\nb 1\n", "v.txt, line 2"),
+        (b"a 1 x\n", "v.txt, line 1"),
         (b"", "no words"),
         (b"a nan", "finite"),
     ],

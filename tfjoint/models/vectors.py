@@ -140,20 +140,19 @@ def _text_rows(path: Path) -> Iterator[tuple[str, np.ndarray]]:
         with (gzip.open if path.suffix == ".gz" else open)(
             path, "rt", encoding="utf-8-sig"
         ) as file:
-            for number, line in enumerate(file, 1):
+            for line in file:
+                number += 1
                 line = line.rstrip().replace("\t", " ")
                 if not line or (not size and re.fullmatch(r"\d+ \d+", line)):
                     continue
                 size = size or line.count(" ")
                 word, *values = line.rsplit(" ", size)  # some of GloVe's words hold spaces
                 if not values or len(values) != size:
-                    raise ValueError(
-                        f"expected a word and {size or 'its'} numbers, as on line {number}"
-                    )
+                    raise ValueError(f"expected a word and {size or 'its'} numbers")
                 yield word, np.array(values, np.float32)
     except (OSError, EOFError, ValueError) as error:
         raise InputError(
-            f"{path}:{number or 1}: not a UTF-8 text file of word vectors ({error}). "
+            f"{path}, line {number or 1}: not a UTF-8 text file of word vectors ({error}). "
             "Binary word2vec and fastText files must be named *.bin."
         ) from error
 

@@ -1,5 +1,6 @@
 """Writing a model as a SavedModel that stock TF Serving takes as it is."""
 
+import logging
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -55,7 +56,16 @@ def export(
             raise OSError(error.message) from error
         verify(folder, model, cut, documents)
 
-    return add_version(Path(base), write)
+    # TensorFlow would announce paths in the staging folder, which is gone a moment later.
+    tf.get_logger().addFilter(_is_a_warning)
+    try:
+        return add_version(Path(base), write)
+    finally:
+        tf.get_logger().removeFilter(_is_a_warning)
+
+
+def _is_a_warning(record: logging.LogRecord) -> bool:
+    return record.levelno >= logging.WARNING
 
 
 def _write_warmup(path: Path, model: Extractor) -> None:
