@@ -16,6 +16,14 @@ import tfjoint
 
 PREDICT_SENTENCES = 100_000
 ENGINES = [sys.executable, Path(__file__).with_name("engines.py")]
+EXTRACT_ALL = """
+import sys, time, tfjoint
+model, texts = tfjoint.load(sys.argv[1]), [d.text for d in tfjoint.read(sys.argv[2])]
+model.extract(texts[:1])
+started = time.perf_counter()
+model.extract(texts)
+print(time.perf_counter() - started)
+"""
 
 
 def matrix_rate() -> float:
@@ -56,7 +64,9 @@ def command_line(model: Path, sentences: list[str], folder: Path) -> dict[str, f
         return statistics.median(run(*command).seconds for _ in range(3))
 
     one = median_seconds(*TFJOINT, "predict", model, "--text", sentences[0])
+    in_python = run(sys.executable, "-c", EXTRACT_ALL, model, lines).output
     return {
+        "sentences/s of extract on the same": len(many) / float(in_python),
         "sentences/s with start-up": len(many) / predicted.seconds,
         "sentences/s after start-up": len(many) / (predicted.seconds - one),
         "peak GB": predicted.peak_gb,

@@ -15,7 +15,7 @@ from tfjoint.models.words import to_utf8
 
 _BATCH_CHARACTERS = 100_000
 _CHARACTERS_PER_ROW = 20  # so that a run of empty texts also ends a batch
-_BATCHES_AT_ONCE = 2
+_BATCHES_AT_ONCE = 3
 
 
 def checked_threshold(threshold: float) -> float:

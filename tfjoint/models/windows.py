@@ -9,7 +9,6 @@ from tfjoint.models.flat import Found, Passages, Spans, indices_of, look_up, spa
 
 # Small enough for a window's tensors to stay in the processor's cache.
 CORE_TOKENS = 3072
-_WINDOWS_AT_ONCE = 4
 
 Annotate = Callable[[tf.Tensor, Passages, Spans | None], Found]
 
@@ -65,7 +64,7 @@ def _concatenate(
     arrays = [
         tf.TensorArray(kind, count, infer_shape=False, element_shape=[None]) for kind in kinds
     ]
-    _, arrays = tf.while_loop(
-        lambda number, _: number < count, add, (0, arrays), parallel_iterations=_WINDOWS_AT_ONCE
-    )
+    # This keeps the loop one op. Lowered to switches, it would walk its whole body again to exit.
+    with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
+        _, arrays = tf.while_loop(lambda number, _: number < count, add, (0, arrays))
     return [array.concat() for array in arrays]

@@ -13,7 +13,7 @@ def soft_maximum(values: tf.Tensor, starts: tf.Tensor, limits: tf.Tensor) -> tf.
     # Running sums are slow, so they run over the stretches between the ranges' ends.
     ends = tf.stack([starts, tf.maximum(limits, starts)])
     is_end = tf.math.unsorted_segment_max(tf.ones_like(ends), ends, tf.shape(values)[0] + 1)
-    stretches = tf.cumsum(tf.nn.relu(is_end))
+    stretches = tf.cumsum(tf.maximum(is_end, 0))
     totals = tf.math.unsorted_segment_sum(terms, stretches[:-1], stretches[-1] + 1)
     # Their differences need float64 to be the same wherever the range stands.
     running = tf.cumsum(tf.cast(totals, tf.float64), exclusive=True)
