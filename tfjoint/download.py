@@ -1,14 +1,12 @@
 """Public corpora, fetched from pinned addresses and checked against their SHA-256."""
 
 import hashlib
-import logging
 from pathlib import Path
 from typing import NamedTuple
 
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike, replacing
-
-logger = logging.getLogger("tfjoint")
+from tfjoint.notes import logger
 
 TIMEOUT_SECONDS = 30
 MAX_BYTES = 100_000_000  # far above any of our files; stops a server that never ends

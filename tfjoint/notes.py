@@ -2,8 +2,20 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 logger = logging.getLogger("tfjoint")
+
+
+@contextmanager
+def filtering(log: logging.Logger, keep: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
+    """Within the block, `log` passes on only the records that `keep` accepts."""
+    log.addFilter(keep)
+    try:
+        yield
+    finally:
+        log.removeFilter(keep)
 
 
 class Notes:

@@ -12,6 +12,7 @@ from typing import Any
 
 from tfjoint.documents import Document
 from tfjoint.errors import InputError
+from tfjoint.tables import table_lines
 
 # An entity or a relation: its label, then whatever else must match.
 _Item = tuple[Any, ...]
@@ -73,11 +74,7 @@ class Scores:
 
     def __repr__(self) -> str:
         rows = [*_rows("Entities", self.entities), [], *_rows("Relations", self.relations)]
-        width = max(len(row[0]) for row in rows if row)
-        lines = [
-            row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) if row else ""
-            for row in rows
-        ]
+        lines = table_lines(rows)
         return "\n".join(
             ["Scores are strict: offsets, types and direction must match.", "", *lines]
         )

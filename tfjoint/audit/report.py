@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from tfjoint.tables import table_lines
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -65,8 +67,7 @@ def _table(splits: dict[str, Summary]) -> list[str]:
         *_rows("Entities", [summary.entities for summary in summaries]),
         *_rows("Relations", [summary.relations for summary in summaries]),
     ]
-    width = max(len(row[0]) for row in rows)
-    return [name.ljust(width) + "".join(cell.rjust(11) for cell in cells) for name, *cells in rows]
+    return table_lines(rows)
 
 
 def _rows(heading: str, columns: list[Counts]) -> list[list[str]]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 UNTYPED = -1
+_KEY_BASE = 2**31
 
 
 class Passages(NamedTuple):
@@ -67,7 +68,12 @@ def ranges(starts: tf.Tensor, limits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 def span_keys(first: tf.Tensor, last: tf.Tensor) -> tf.Tensor:
     """One int64 for two numbers, which sorts as they do."""
-    return tf.cast(first, tf.int64) * 2**31 + tf.cast(last, tf.int64)
+    return tf.cast(first, tf.int64) * _KEY_BASE + tf.cast(last, tf.int64)
+
+
+def span_ends(keys: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The two numbers that `span_keys` joined."""
+    return tf.cast(keys // _KEY_BASE, tf.int32), tf.cast(keys % _KEY_BASE, tf.int32)
 
 
 def look_up(keys: tf.Tensor, wanted: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

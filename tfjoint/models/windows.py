@@ -5,7 +5,16 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfjoint.models.flat import Found, Passages, Spans, indices_of, look_up, span_keys, take
+from tfjoint.models.flat import (
+    Found,
+    Passages,
+    Spans,
+    indices_of,
+    look_up,
+    span_ends,
+    span_keys,
+    take,
+)
 
 # Small enough for a window's tensors to stay in the processor's cache.
 CORE_TOKENS = 3072
@@ -50,7 +59,7 @@ def annotate_in_windows(
     keys, types, scores, *links = _concatenate(answer, (count + core - 1) // core, kinds)
     # Rounding can make two windows disagree about a span right at the threshold.
     (left, _), (right, present) = look_up(keys, links[0]), look_up(keys, links[1])
-    spans = Spans(tf.cast(keys // 2**31, tf.int32), tf.cast(keys % 2**31, tf.int32), types)
+    spans = Spans(*span_ends(keys), types)
     return Found(spans, scores, *take((left, right, *links[2:]), indices_of(present)))
 
 

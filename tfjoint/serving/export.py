@@ -13,6 +13,7 @@ from tfjoint.errors import InputError
 from tfjoint.files import PathLike
 from tfjoint.models.extraction import checked_threshold
 from tfjoint.models.extractor import Extractor
+from tfjoint.notes import filtering
 from tfjoint.serving import probes
 from tfjoint.serving.reply import SIGNATURES, request
 from tfjoint.serving.signatures import save_signatures
@@ -57,11 +58,8 @@ def export(
         verify(folder, model, cut, documents)
 
     # TensorFlow would announce paths in the staging folder, which is gone a moment later.
-    tf.get_logger().addFilter(_is_a_warning)
-    try:
+    with filtering(tf.get_logger(), _is_a_warning):
         return add_version(Path(base), write)
-    finally:
-        tf.get_logger().removeFilter(_is_a_warning)
 
 
 def _is_a_warning(record: logging.LogRecord) -> bool:

@@ -8,19 +8,16 @@ import numpy as np
 import tensorflow as tf
 
 from tfjoint.files import PathLike
+from tfjoint.notes import filtering
 
 
 class GraphModeExport:
     def __init__(self, folder: PathLike) -> None:
         self.session = tf.compat.v1.Session(graph=tf.Graph())
-        tf.get_logger().addFilter(_is_not_deprecation)
-        try:
-            with self.session.graph.as_default():
-                self.meta_graph = tf.compat.v1.saved_model.load(
-                    self.session, [tf.saved_model.SERVING], str(folder)
-                )
-        finally:
-            tf.get_logger().removeFilter(_is_not_deprecation)
+        with filtering(tf.get_logger(), _is_not_deprecation), self.session.graph.as_default():
+            self.meta_graph = tf.compat.v1.saved_model.load(
+                self.session, [tf.saved_model.SERVING], str(folder)
+            )
 
     def run(self, signature: str, inputs: Mapping[str, Any]) -> dict[str, np.ndarray]:
         tensors = self.meta_graph.signature_def[signature]
@@ -30,7 +27,7 @@ class GraphModeExport:
         )
 
     def assign(self, variable: str, value: float | np.ndarray) -> None:
-        """Change a variable in this session. The files stay as they are."""
+        """Change a loaded variable. The files stay as they are."""
         with self.session.graph.as_default() as graph:
             handle = graph.get_tensor_by_name(f"{variable}:0")
             self.session.run(tf.raw_ops.AssignVariableOp(resource=handle, value=value))

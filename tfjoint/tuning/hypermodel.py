@@ -22,6 +22,7 @@ from tfjoint.files import PathLike
 from tfjoint.models import DEFAULT_PRESET, PRESETS, build_model, parse_settings
 from tfjoint.models.extractor import Extractor
 from tfjoint.models.spec import Spec
+from tfjoint.notes import filtering
 from tfjoint.scoring import score
 from tfjoint.training import devices
 from tfjoint.training.recipe import RefuseDivergence, default_epochs, require_count, split
@@ -135,20 +136,18 @@ class HyperModel(keras_tuner.HyperModel):
         # The tuner's checkpoint must hold the model that is scored, so it is written afterwards.
         checkpoints = [c for c in callbacks if isinstance(c, SaveBestEpoch)]
         prepare_optimizer(model)
-        logging.getLogger("tensorflow").addFilter(_not_about_retracing)
         try:
-            model.fit(
-                model.dataset(self.documents, shuffle=True),
-                validation_data=model.dataset(self.dev),
-                epochs=epochs,
-                callbacks=[RefuseDivergence(), *(c for c in callbacks if c not in checkpoints)],
-                **{"verbose": 0, "horizon": horizon, **kwargs},
-            )
-            measures = self._measure(model)
+            with filtering(logging.getLogger("tensorflow"), _not_about_retracing):
+                model.fit(
+                    model.dataset(self.documents, shuffle=True),
+                    validation_data=model.dataset(self.dev),
+                    epochs=epochs,
+                    callbacks=[RefuseDivergence(), *(c for c in callbacks if c not in checkpoints)],
+                    **{"verbose": 0, "horizon": horizon, **kwargs},
+                )
+                measures = self._measure(model)
         except InputError as error:
             raise keras_tuner.errors.FailedTrialError(str(error)) from None
-        finally:
-            logging.getLogger("tensorflow").removeFilter(_not_about_retracing)
         for checkpoint in checkpoints:
             checkpoint.set_model(model)
             checkpoint.on_epoch_end(epochs - 1, measures)

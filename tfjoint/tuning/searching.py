@@ -4,14 +4,14 @@ import contextlib
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib import metadata
 
 import tensorflow as tf
 
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike
-from tfjoint.notes import logger
+from tfjoint.notes import filtering, logger
 from tfjoint.training.devices import describe_devices
 from tfjoint.training.recipe import require_count
 from tfjoint.tuning import METHODS, cluster
@@ -113,8 +113,7 @@ def _conclude(oracle: Oracle, hypermodel: HyperModel, folder: Folder) -> Results
     return results
 
 
-@contextlib.contextmanager
-def _each_warning_once() -> Iterator[None]:
+def _each_warning_once() -> contextlib.AbstractContextManager[None]:
     """Every trial would repeat the same remarks on the data."""
     seen: set[str] = set()
 
@@ -123,8 +122,4 @@ def _each_warning_once() -> Iterator[None]:
         seen.add(record.getMessage())
         return not repeated
 
-    logger.addFilter(is_new)
-    try:
-        yield
-    finally:
-        logger.removeFilter(is_new)
+    return filtering(logger, is_new)
