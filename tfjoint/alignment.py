@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from tfjoint.documents import MAX_CHARACTERS, Document
 from tfjoint.errors import InputError
 from tfjoint.notes import Notes
-from tfjoint.tokens import tokenize
+from tfjoint.tokens import Tokens, tokenize
 
 
 class Mention(NamedTuple):
@@ -58,16 +60,19 @@ def as_documents(documents: Iterable[Document]) -> list[Document]:
     return listed
 
 
-def align_all(documents: Iterable[Document], notes: Notes) -> list[Aligned]:
+def align_all(
+    documents: Iterable[Document], notes: Notes, own_tokens: bool = False
+) -> list[Aligned]:
+    """With `own_tokens`, a document that came tokenized is not split again."""
     return [
-        align(document, document.source or f"document {index}", notes)
+        align(document, document.source or f"document {index}", notes, own_tokens)
         for index, document in enumerate(as_documents(documents))
     ]
 
 
-def align(document: Document, where: str, notes: Notes) -> Aligned:
+def align(document: Document, where: str, notes: Notes, own_tokens: bool = False) -> Aligned:
     _require_sound(document, where)
-    tokens = tokenize(document.text)
+    tokens = tokens_of(document, own_tokens)
     starts, ends = tokens.starts.tolist(), tokens.ends.tolist()
     by_span: dict[tuple[int, int], Mention] = {}
     spans: list[tuple[int, int] | None] = []
@@ -113,6 +118,14 @@ def align(document: Document, where: str, notes: Notes) -> Aligned:
         entity_count=len(set(keys)),
         relation_count=len({(keys[r.head], keys[r.tail], r.type) for r in document.relations}),
     )
+
+
+def tokens_of(document: Document, own_tokens: bool) -> Tokens:
+    if not own_tokens or not document.tokens or " ".join(document.tokens) != document.text:
+        return tokenize(document.text)
+    lengths = np.array(list(map(len, document.tokens)))
+    ends = (lengths + 1).cumsum() - 1
+    return Tokens(ends - lengths, ends, np.zeros(len(ends), bool))
 
 
 def _require_sound(document: Document, where: str) -> None:

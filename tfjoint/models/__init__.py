@@ -1,27 +1,25 @@
 """Building and loading models."""
 
+import pkgutil
 from collections.abc import Iterable
 from typing import Any
 
-from tensorflow import keras
-
-from tfjoint.alignment import align_all
+from tfjoint.alignment import as_documents
 from tfjoint.documents import Document
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike
 from tfjoint.models import storage
 from tfjoint.models.extractor import Extractor
-from tfjoint.models.growth import carry_over
 from tfjoint.models.settings import Settings
-from tfjoint.models.span.model import SpanExtractor
-from tfjoint.models.spec import Spec
-from tfjoint.models.vectors import load_vectors, warn_if_uncovered
-from tfjoint.models.words import learn_alphabet
-from tfjoint.notes import Notes
-from tfjoint.schema import Schema
 
 DEFAULT_PRESET = "cnn"
-PRESETS: dict[str, Any] = {"cnn": SpanExtractor}
+# Imported on first use, so that loading one preset does not pay for the others.
+PRESETS = {
+    "cnn": "tfjoint.models.span.model:SpanExtractor",
+    "transformer": "tfjoint.models.transformer.model:TransformerExtractor",
+    "adel2017": "tfjoint.models.adel.model:AdelExtractor",
+    "li2017": "tfjoint.models.tree.model:TreeExtractor",
+}
 
 
 def build_model(
@@ -42,33 +40,28 @@ def build_model(
     chosen = (
         parse_settings(preset, settings) if base is None else _continued(base, preset, settings)
     )
-    corpus = align_all(documents, Notes())
-    schema = Schema.learn(corpus, base.spec.schema if base else None)
-    words = [word for document in corpus for word in document.words]
-    alphabet = learn_alphabet(words, base.spec.alphabet if base else "")
-    if chosen.seed is not None:
-        keras.utils.set_random_seed(chosen.seed)
-    if base is None:
-        vocabulary, table = load_vectors(chosen.vectors, set(words))
-        model = PRESETS[preset or DEFAULT_PRESET](Spec(chosen, schema, alphabet, vocabulary))
-        if vocabulary.keys:
-            model.get_layer("vectors").set_weights([table])
-    else:
-        model = PRESETS[base.preset](Spec(chosen, schema, alphabet, base.spec.vocabulary))
-        carry_over(base, model)
-    warn_if_uncovered(chosen.vectors, model.spec.vocabulary, words)
+    kind = preset_class(base.preset if base else preset)
+    model = kind.from_start(
+        kind.prepare(as_documents(documents), chosen, base.spec if base else None)
+    )
+    if base is not None:
+        model.grown_from(base)
     return model
 
 
 def load(path: PathLike) -> Extractor:
     """Read a model that `model.save` wrote. No code in the file is run."""
-    return storage.load(path, PRESETS)
+    return storage.load(path, PRESETS, preset_class)
+
+
+def preset_class(preset: str | None) -> type[Extractor]:
+    if (preset or DEFAULT_PRESET) not in list(PRESETS):
+        raise InputError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
+    return pkgutil.resolve_name(PRESETS[preset or DEFAULT_PRESET])
 
 
 def parse_settings(preset: str | None, settings: dict[str, Any]) -> Settings:
-    if (preset or DEFAULT_PRESET) not in list(PRESETS):
-        raise InputError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
-    return PRESETS[preset or DEFAULT_PRESET].settings_class.parse(settings)
+    return preset_class(preset).settings_class.parse(settings)
 
 
 def _continued(base: Extractor, preset: str | None, settings: dict[str, Any]) -> Settings:

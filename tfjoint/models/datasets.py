@@ -2,7 +2,7 @@
 
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from tfjoint.documents import Document
 from tfjoint.errors import InputError
 from tfjoint.models import batches
 from tfjoint.models.augment import Augmenter
-from tfjoint.models.rows import Row, make_rows
+from tfjoint.models.rows import make_rows
+from tfjoint.models.span.settings import SpanSettings
 from tfjoint.models.spec import Spec
 from tfjoint.models.words import WordFeatures, to_utf8
 from tfjoint.notes import Notes
@@ -46,6 +47,7 @@ def make_dataset(
         passes = max(passes, -(-MIN_STEPS // len(rows)))
         steps = max(tokens * passes // spec.settings.batch_tokens, MIN_STEPS)
         steps = min(steps, len(rows) * passes)
+        assert isinstance(spec.settings, SpanSettings)
         augmenter = Augmenter(rows, words, spec.settings)
         seed = random.getrandbits(31) if spec.settings.seed is None else spec.settings.seed
         epochs = (
@@ -56,18 +58,25 @@ def make_dataset(
         epochs = (rows for _ in itertools.count())
 
     def generate() -> Iterator[dict[str, Any]]:
-        for group in _split(next(epochs), steps):
+        for group in split_evenly(next(epochs), steps):
             yield batches.pad_rows(group, characters, pieces)
 
+    return as_dataset(generate, batches.signature(), steps)
+
+
+def as_dataset(
+    generate: Callable[[], Iterator[dict[str, Any]]], signature: dict[str, Any], steps: int
+) -> tf.data.Dataset:
+    """`generate` is called once for each epoch, and yields exactly `steps` batches."""
     options = tf.data.Options()
     options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
-    dataset = tf.data.Dataset.from_generator(generate, output_signature=batches.signature())
+    dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
     dataset = dataset.apply(tf.data.experimental.assert_cardinality(steps))
     return dataset.prefetch(4).with_options(options)
 
 
-def _split(rows: list[Row], steps: int) -> Iterator[list[Row]]:
-    """Exactly `steps` groups of about equal size. Too few rows are used again."""
+def split_evenly(rows: list[Any], steps: int) -> Iterator[list[Any]]:
+    """Exactly `steps` groups with about equally many `words`. Too few rows are used again."""
     rows = rows * -(-steps // len(rows))
     totals = np.cumsum([len(row.words) for row in rows])
     start = 0

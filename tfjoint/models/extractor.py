@@ -13,14 +13,15 @@ from tfjoint.errors import InputError
 from tfjoint.files import PathLike
 from tfjoint.layers.tracing import without_autograph
 from tfjoint.models import storage
-from tfjoint.models.datasets import make_dataset
 from tfjoint.models.extraction import Extraction
 from tfjoint.models.fitting import KeepBest, WarmupCosine
 from tfjoint.models.flat import Found, Spans, Text
+from tfjoint.models.growth import carry_over
 from tfjoint.models.metrics import BINS, MeanLoss, StrictF1, match
 from tfjoint.models.pipeline import Pipeline
 from tfjoint.models.settings import Settings
 from tfjoint.models.spec import Spec, Vocabulary
+from tfjoint.models.start import Start
 from tfjoint.models.words import WordFeatures
 from tfjoint.schema import Schema
 
@@ -32,8 +33,8 @@ _OWN_RATE_CALLBACKS = keras.callbacks.LearningRateScheduler, keras.callbacks.Red
 class Extractor(keras.Model):
     """Finds entities and relations. Made by `tfjoint.build_model` or `tfjoint.load`.
 
-    A preset builds its graph on `batches.model_inputs()` and supplies `total_loss`, `annotate`
-    and `radius`.
+    A preset builds its graph from a `Spec`, and supplies `prepare`, `dataset`, `total_loss`,
+    `annotate` and `radius`.
 
     Attributes:
         spec: the settings, labels and vocabularies.
@@ -52,9 +53,40 @@ class Extractor(keras.Model):
         self.relation_f1 = StrictF1("relation_f1", dtype="float32")
         # Metrics already cover every device. Keras would add them up again, once per machine.
         self.distribute_reduction_method = "first"
-        # The older Adam has a fused kernel, which on a CPU is several times faster.
-        self.compile(keras.optimizers.legacy.Adam(spec.settings.learning_rate, global_clipnorm=5.0))
+        self.compile(self.own_optimizer())
         self._has_own_optimizer = True
+
+    @classmethod
+    def prepare(cls, documents: list[Document], settings: Any, base: Spec | None) -> Start:
+        """Learn labels and vocabularies. With `base`, add to its own and read no weights."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_start(cls, start: Start) -> "Extractor":
+        if start.spec.settings.seed is not None:
+            keras.utils.set_random_seed(start.spec.settings.seed)
+        model = cls(start.spec)  # type: ignore[call-arg]
+        for name, weights in start.pretrained.items():
+            model.get_layer(name).set_weights(weights)
+        return model
+
+    def own_optimizer(self) -> keras.optimizers.legacy.Optimizer:
+        # The older Adam has a fused kernel, which on a CPU is several times faster.
+        return keras.optimizers.legacy.Adam(self.spec.settings.learning_rate, global_clipnorm=5.0)
+
+    def schedule(self, horizon: int) -> list[keras.callbacks.Callback]:
+        """What steers `own_optimizer` through a run of `horizon` epochs."""
+        return [WarmupCosine(self.spec.settings.learning_rate, horizon)]
+
+    def validation_score(self, logs: dict[str, float]) -> float | None:
+        """The figure by which `fit` keeps an epoch, or None if the epoch was not validated."""
+        if "val_entity_f1" not in logs:
+            return None
+        return logs["val_entity_f1"] + logs.get("val_relation_f1", 0.0)
+
+    def grown_from(self, old: "Extractor") -> None:
+        """Take over the weights of `old`, which may know fewer labels and characters."""
+        carry_over(old, self)
 
     @property
     def radius(self) -> int:
@@ -70,8 +102,8 @@ class Extractor(keras.Model):
         raise NotImplementedError
 
     def dataset(self, documents: list[Document], shuffle: bool = False) -> tf.data.Dataset:
-        """Batches for `fit` and `evaluate`. With `shuffle`, they are also augmented."""
-        return make_dataset(documents, self.spec, self.pipeline.features, shuffle)
+        """Batches for `fit` and `evaluate`. With `shuffle`, they are for training."""
+        raise NotImplementedError
 
     def extract(
         self,
@@ -122,7 +154,7 @@ class Extractor(keras.Model):
         if self._has_own_optimizer and not any(
             isinstance(c, _OWN_RATE_CALLBACKS) for c in callbacks
         ):
-            callbacks.append(WarmupCosine(self.spec.settings.learning_rate, horizon or epochs))
+            callbacks += self.schedule(horizon or epochs)
         try:
             return super().fit(x, epochs=epochs, callbacks=[best, *callbacks], **kwargs)
         except KeyboardInterrupt:
@@ -168,6 +200,7 @@ class Extractor(keras.Model):
             "schema": TypeAdapter(Schema).dump_python(spec.schema, mode="json"),
             "alphabet": spec.alphabet,
             "vocabulary": {**vars(spec.vocabulary), "keys": list(spec.vocabulary.keys)},
+            "extras": spec.extras,
         }
 
     @classmethod
@@ -177,6 +210,7 @@ class Extractor(keras.Model):
             TypeAdapter(Schema).validate_python(config["schema"]),
             TypeAdapter(str).validate_python(config["alphabet"]),
             TypeAdapter(Vocabulary).validate_python(config["vocabulary"]),
+            TypeAdapter(dict[str, Any]).validate_python(config.get("extras", {})),
         )
         return cls(spec)  # type: ignore[call-arg]
 

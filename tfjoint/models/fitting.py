@@ -43,7 +43,7 @@ class WarmupCosine(keras.callbacks.Callback):
 
 
 class KeepBest(keras.callbacks.Callback):
-    """Ends with the epoch whose two validation F1 scores sum highest, and its best threshold."""
+    """Ends with the epoch of the highest validation score, and its best threshold."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -51,10 +51,8 @@ class KeepBest(keras.callbacks.Callback):
         self.kept: tuple[list[np.ndarray], float | None] | None = None
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        if "val_entity_f1" not in logs:
-            return
-        total = logs["val_entity_f1"] + logs.get("val_relation_f1", 0.0)
-        if total >= self.best and math.isfinite(logs["loss"]):
+        total = self.model.validation_score(logs)
+        if total is not None and total >= self.best and math.isfinite(logs["loss"]):
             weights = keras.backend.batch_get_value(self.model.trainable_weights)
             self.best, self.kept = total, (weights, self._best_threshold())
 

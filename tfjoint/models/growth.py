@@ -1,15 +1,15 @@
 """Moving trained weights into a model that has more labels or characters."""
 
 import numpy as np
+from tensorflow import keras
 
 from tfjoint.layers import CharCNNHighway, LinearChainCRF
-from tfjoint.models.extractor import Extractor
 
 _WORD_MARKS = 2  # the start and end symbols, which follow the alphabet
 _UNLIKELY = -5.0
 
 
-def carry_over(old: Extractor, new: Extractor) -> None:
+def carry_over(old: keras.Model, new: keras.Model) -> None:
     """Old labels and characters keep their numbers; new labels start out unlikely."""
     layers = {layer.name: layer for layer in new.layers}
     for layer in old.layers:

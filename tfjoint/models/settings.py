@@ -21,22 +21,26 @@ def _vector_source(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+Source = Annotated[str, BeforeValidator(_vector_source)]
+
+
 class Settings(BaseModel):
     """The settings that every preset has. `docs/training.md` describes them."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
     # These shape training but not the weights, so they may change when training goes on.
-    training_only: ClassVar[frozenset[str]] = frozenset(
-        {"seed", "learning_rate", "batch_tokens", "swap_entities", "join_sentences"}
-    )
+    training_only: ClassVar[frozenset[str]] = frozenset({"seed", "learning_rate", "batch_tokens"})
+    # `Extractor.prepare` reads only these, so models that agree on them can share its work.
+    prepared_from: ClassVar[tuple[str, ...]] = ()
 
-    vectors: Annotated[str, BeforeValidator(_vector_source)] = DEFAULT_VECTORS
     seed: Annotated[int, Field(ge=0, lt=2**31)] | None = None
     learning_rate: Annotated[float, Field(gt=0)] = 2e-3
     batch_tokens: Annotated[int, Field(ge=1, le=1_000_000)] = 384
-    swap_entities: Share = 0.5
-    join_sentences: Share = 0.2
+
+    @property
+    def default_epochs(self) -> int:
+        return 30
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> "Settings":
@@ -51,3 +55,11 @@ class Settings(BaseModel):
             hint = f"Did you mean {close[0]!r}?" if close else ""
             known = ", ".join(cls.model_fields)
             raise InputError(f"There is no setting {name!r}. {hint} Known: {known}.") from None
+
+
+class VectorSettings(Settings):
+    """Of a preset that starts from a table of word vectors."""
+
+    prepared_from = ("vectors",)
+
+    vectors: Source = DEFAULT_VECTORS

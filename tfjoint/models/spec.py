@@ -1,6 +1,7 @@
 """Everything but the weights that is needed to rebuild a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from tfjoint.models.settings import Settings
 from tfjoint.schema import Schema
@@ -25,7 +26,10 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Spec:
+    """`extras` is JSON that only one preset needs; that preset checks it when it is built."""
+
     settings: Settings
     schema: Schema
     alphabet: str
     vocabulary: Vocabulary
+    extras: dict[str, Any] = field(default_factory=dict)

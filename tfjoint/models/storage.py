@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ def save(model: keras.Model, path: PathLike, overwrite: bool, save_format: str |
         archive.replace(staged)
 
 
-def load(path: PathLike, presets: Mapping[str, Any]) -> Any:
+def load(path: PathLike, presets: Collection[str], preset_class: Callable[[str], Any]) -> Any:
     try:
         with zipfile.ZipFile(path) as archive:
             config = json.loads(_member(archive, "config.json", MAX_CONFIG_BYTES)).get("config")
@@ -44,7 +44,7 @@ def load(path: PathLike, presets: Mapping[str, Any]) -> Any:
                     "this release does not know; upgrade tfjoint"
                 )
             _require_self_contained(_member(archive, "model.weights.h5", MAX_WEIGHT_BYTES))
-        model = presets[config["preset"]].from_config(config)
+        model = preset_class(config["preset"]).from_config(config)
         _load_weights(model, Path(path))
     except InputError as error:
         raise InputError(f"Cannot load {path}: {str(error).rstrip('.')}.") from error

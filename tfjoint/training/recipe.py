@@ -14,20 +14,20 @@ from tfjoint.errors import InputError
 from tfjoint.files import PathLike, require_writable
 from tfjoint.models import build_model
 from tfjoint.models.extractor import Extractor
+from tfjoint.models.settings import Settings
 from tfjoint.notes import logger
 from tfjoint.training import devices
 from tfjoint.training.holdout import hold_out
 from tfjoint.training.progress import ShowProgress
 from tfjoint.training.tracing import prepare_optimizer
 
-EPOCHS = 30
 # A large corpus needs fewer epochs: as many as fit in this many steps.
 MAX_STEPS = 30_000
 MIN_EPOCHS = 3
 
 
-def default_epochs(steps_per_epoch: int) -> int:
-    return max(MIN_EPOCHS, min(EPOCHS, MAX_STEPS // steps_per_epoch))
+def default_epochs(settings: Settings, steps_per_epoch: int) -> int:
+    return max(MIN_EPOCHS, min(settings.default_epochs, MAX_STEPS // steps_per_epoch))
 
 
 def require_count(name: str, count: int | None) -> None:
@@ -86,7 +86,7 @@ def train(
         model.fit(
             batches,
             validation_data=validation,
-            epochs=epochs or default_epochs(len(batches)),
+            epochs=epochs or default_epochs(model.spec.settings, len(batches)),
             callbacks=[RefuseDivergence(), progress, *callbacks],
             verbose=0,
         )

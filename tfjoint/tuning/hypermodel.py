@@ -1,7 +1,6 @@
 """The model as keras-tuner sees it."""
 
 import dataclasses
-import functools
 import hashlib
 import json
 import logging
@@ -19,9 +18,11 @@ from tfjoint.config import read_toml
 from tfjoint.documents import Document
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike
-from tfjoint.models import DEFAULT_PRESET, PRESETS, build_model, parse_settings
+from tfjoint.models import DEFAULT_PRESET, parse_settings, preset_class
 from tfjoint.models.extractor import Extractor
+from tfjoint.models.settings import Settings
 from tfjoint.models.spec import Spec
+from tfjoint.models.start import Start
 from tfjoint.notes import filtering
 from tfjoint.scoring import score
 from tfjoint.training import devices
@@ -36,7 +37,7 @@ class _Start(NamedTuple):
     """What all trials with the same vectors share."""
 
     spec: Spec
-    pretrained: list[np.ndarray]
+    pretrained: dict[str, list[np.ndarray]]
     shapes: list[list[int]]
     steps: int
 
@@ -95,12 +96,14 @@ class HyperModel(keras_tuner.HyperModel):
         related = all(any(d.relations for d in part) for part in (self.documents, self.dev))
         name = "val_relation_f1" if related else "val_entity_f1"
         self.objective = keras_tuner.Objective(name, "max")
+        self._starts: dict[str, _Start] = {}
         devices.grow_gpu_memory()
 
     @property
     def epochs(self) -> int:
         """The full length of a trial: as given, or what `train` would choose."""
-        return self._epochs or default_epochs(self._starts[self.space.defaults["vectors"]].steps)
+        defaults = parse_settings(self.preset, self.space.defaults)
+        return self._epochs or default_epochs(defaults, self._start(defaults).steps)
 
     def settings(self, hp: keras_tuner.HyperParameters) -> dict[str, Any]:
         """A trial's preset and settings, as `build_model` and `train` take them."""
@@ -108,17 +111,11 @@ class HyperModel(keras_tuner.HyperModel):
 
     def build(self, hp: keras_tuner.HyperParameters) -> Extractor:
         settings = parse_settings(self.preset, self.space.draw(hp))
-        start = self._starts[settings.vectors]
-
-        def build() -> Extractor:
-            if settings.seed is not None:
-                keras.utils.set_random_seed(settings.seed)
-            return PRESETS[self.preset](dataclasses.replace(start.spec, settings=settings))
-
-        model = devices.build_in_precision(build, self.precision)
-        if start.pretrained:
-            model.get_layer("vectors").set_weights(start.pretrained)
-        return model
+        spec, pretrained, _, _ = self._start(settings)
+        start = Start(dataclasses.replace(spec, settings=settings), pretrained)
+        return devices.build_in_precision(
+            lambda: preset_class(self.preset).from_start(start), self.precision
+        )
 
     def fit(
         self,
@@ -155,7 +152,8 @@ class HyperModel(keras_tuner.HyperModel):
 
     def fingerprint(self) -> dict[str, Any]:
         """Everything that trials must share to be comparable, under names fit for a message."""
-        starts = self._starts.values()
+        starts = self._listed_starts()
+        layers = [weights for start in starts for weights in start.pretrained.values()]
         return {
             "training data": _digest(map(_annotations, self.documents)),
             "dev data": _digest(map(_annotations, self.dev)),
@@ -163,40 +161,49 @@ class HyperModel(keras_tuner.HyperModel):
             "search space": {name: vars(values) for name, values in self.space.searched.items()},
             "fixed and default settings": self.space.defaults,
             "epochs": self.epochs,
-            "vectors": _digest(table.tobytes() for start in starts for table in start.pretrained),
+            "vectors": _digest(array.tobytes() for weights in layers for array in weights),
             "network": _digest(json.dumps(start.shapes).encode() for start in starts),
         }
 
-    @functools.cached_property
-    def _starts(self) -> dict[str, _Start]:
-        """Labels are learnt and vectors are read once, however many trials follow."""
-        defaults, searched = self.space.defaults, self.space.searched.get("vectors")
-        others = searched.values if isinstance(searched, Choices) else ()
-        starts = {}
-        for source in dict.fromkeys([defaults["vectors"], *others]):
-            model = build_model(self.documents, self.preset, **defaults | {"vectors": source})
-            has_vectors = model.spec.vocabulary.keys
-            starts[source] = _Start(
-                model.spec,
-                model.get_layer("vectors").get_weights() if has_vectors else [],
+    def _start(self, settings: Settings) -> _Start:
+        """Labels are learnt and pretrained weights are read once, however many trials follow."""
+        shared = {name: getattr(settings, name) for name in settings.prepared_from}
+        key = json.dumps(shared)
+        if key not in self._starts:
+            kind = preset_class(self.preset)
+            first = parse_settings(self.preset, self.space.defaults | shared)
+            start = kind.prepare(self.documents, first, None)
+            model = kind.from_start(start)
+            self._starts[key] = _Start(
+                *start,
                 [weight.shape.as_list() for weight in model.trainable_weights],
                 len(model.dataset(self.documents, shuffle=True)),
             )
-        return starts
+        return self._starts[key]
+
+    def _listed_starts(self) -> list[_Start]:
+        """That of the defaults, then one for each other source that the space lists."""
+        defaults = parse_settings(self.preset, self.space.defaults)
+        listed = [defaults]
+        for name in defaults.prepared_from:
+            searched = self.space.searched.get(name)
+            for value in searched.values if isinstance(searched, Choices) else ():
+                if value != getattr(defaults, name):
+                    listed.append(parse_settings(self.preset, self.space.defaults | {name: value}))
+        return list(map(self._start, listed))
 
     def _measure(self, model: Extractor) -> dict[str, float]:
-        texts = [document.text for document in self.dev]
-        scores = score(self.dev, model.extract(texts))  # and the warm-up for the timing
+        scores = score(self.dev, model.extract(self.dev))  # and the warm-up for the timing
         passes: list[float] = []
         while sum(passes) < _TIMING_SECONDS:
             started = time.perf_counter()
-            model.extract(texts)
+            model.extract(self.dev)
             passes.append(time.perf_counter() - started)
         return {
             "val_entity_f1": scores.entities.micro.f1,
             "val_relation_f1": scores.relations.micro.f1,
             "parameters": devices.count_parameters(model),
-            "texts_per_second": len(texts) / statistics.median(passes),
+            "texts_per_second": len(self.dev) / statistics.median(passes),
         }
 
 

@@ -4,8 +4,11 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfjoint.alignment import align_all
+from tfjoint.documents import Document
 from tfjoint.layers import CharCNNHighway, KMaxPooling, LinearChainCRF
 from tfjoint.models import batches, words
+from tfjoint.models.datasets import make_dataset
 from tfjoint.models.extractor import Extractor
 from tfjoint.models.flat import UNTYPED, Found, Passages, Spans, Text, indices_of, take
 from tfjoint.models.span import mentions, triples
@@ -13,6 +16,8 @@ from tfjoint.models.span.encoder import ContextEncoder, PieceVectors
 from tfjoint.models.span.pairs import CONTEXT_TOKENS, MentionContexts, Pairs, PairScorer
 from tfjoint.models.span.settings import SpanSettings
 from tfjoint.models.spec import Spec
+from tfjoint.models.start import Start, start_with_vectors
+from tfjoint.notes import Notes
 
 _CHARACTER_SIZE = 16
 _LIKELY_ENTITY = 0.5
@@ -77,6 +82,13 @@ class SpanExtractor(Extractor):
             outputs |= {"triples": (scores, labels, weights), "marginals": network.crf(scores)}
         super().__init__(spec, inputs, outputs)
         self.network = network
+
+    @classmethod
+    def prepare(cls, documents: list[Document], settings: Any, base: Spec | None) -> Start:
+        return start_with_vectors(align_all(documents, Notes()), settings, base)
+
+    def dataset(self, documents: list[Document], shuffle: bool = False) -> tf.data.Dataset:
+        return make_dataset(documents, self.spec, self.pipeline.features, shuffle)
 
     @property
     def radius(self) -> int:

@@ -2,14 +2,22 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tfjoint.models.settings import Settings, Share, Size
+from tfjoint.models.settings import Settings, Share, Size, VectorSettings
 
 Depth = Annotated[int, Field(ge=1, le=8)]
 
 
-class SpanSettings(Settings):
-    training_only = Settings.training_only | {"dropout", "input_dropout", "word_dropout"}
+class SpanSettings(VectorSettings):
+    training_only = Settings.training_only | {
+        "swap_entities",
+        "join_sentences",
+        "dropout",
+        "input_dropout",
+        "word_dropout",
+    }
 
+    swap_entities: Share = 0.5
+    join_sentences: Share = 0.2
     character_kernels: Annotated[int, Field(ge=1, le=256)] = 32
     context_filters: Size = 128
     context_layers: Depth = 4
