@@ -74,3 +74,9 @@ class Document:
             "error": self.error,
         }
         return {key: value for key, value in record.items() if value is not None}
+
+    def _repr_html_(self) -> str:
+        """How a notebook draws the document."""
+        from tfjoint.display import draw  # here, since the drawing code imports this module
+
+        return draw(self).html
