@@ -75,6 +75,7 @@ class Unpad(keras.layers.Layer):
             tf.gather_nd(batch["pieces"], examples),
             words,
             Passages.from_numbers(token_rows),
+            tf.constant(0),
         )
         start, stop, _, _ = tf.unstack(take(batch["scored"], token_rows), axis=1)
         scored = (places[:, 1] >= start) & (places[:, 1] < stop)

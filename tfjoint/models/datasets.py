@@ -14,7 +14,7 @@ from tfjoint.errors import InputError
 from tfjoint.models import batches
 from tfjoint.models.augment import Augmenter
 from tfjoint.models.rows import make_rows
-from tfjoint.models.span.settings import SpanSettings
+from tfjoint.models.span.settings import HeadSettings
 from tfjoint.models.spec import Spec
 from tfjoint.models.words import WordFeatures, to_utf8
 from tfjoint.notes import Notes
@@ -47,7 +47,7 @@ def make_dataset(
         passes = max(passes, -(-MIN_STEPS // len(rows)))
         steps = max(tokens * passes // spec.settings.batch_tokens, MIN_STEPS)
         steps = min(steps, len(rows) * passes)
-        assert isinstance(spec.settings, SpanSettings)
+        assert isinstance(spec.settings, HeadSettings)
         augmenter = Augmenter(rows, words, spec.settings)
         seed = random.getrandbits(31) if spec.settings.seed is None else spec.settings.seed
         epochs = (

@@ -101,6 +101,13 @@ class Extractor(keras.Model):
         """The entities, or the `given` ones typed, and the links that reach `threshold`."""
         raise NotImplementedError
 
+    def annotate_batch(self, text: Text, outputs: dict[str, Any], threshold: tf.Tensor) -> Found:
+        """`annotate` for validation, where the model's `outputs` may save computing again."""
+        return self.annotate(text, None, threshold)
+
+    def word_features(self) -> WordFeatures:
+        return WordFeatures(self.spec.alphabet, self.spec.vocabulary)
+
     def dataset(self, documents: list[Document], shuffle: bool = False) -> tf.data.Dataset:
         """Batches for `fit` and `evaluate`. With `shuffle`, they are for training."""
         raise NotImplementedError
@@ -124,7 +131,7 @@ class Extractor(keras.Model):
 
     @functools.cached_property
     def pipeline(self) -> Pipeline:
-        return Pipeline(self, WordFeatures(self.spec.alphabet, self.spec.vocabulary))
+        return Pipeline(self, self.word_features())
 
     @functools.cached_property
     def extraction(self) -> Extraction:
@@ -175,9 +182,10 @@ class Extractor(keras.Model):
 
     @without_autograph
     def test_step(self, data: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
-        self.compute_loss(data, y_pred=self(data, training=False))
+        outputs = self(data, training=False)
+        self.compute_loss(data, y_pred=outputs)
         text, gold = self.get_layer("unpad")(data)
-        found = self.annotate(text, None, tf.minimum(1 / BINS, self.threshold))
+        found = self.annotate_batch(text, outputs, tf.minimum(1 / BINS, self.threshold))
         entities, relations = match(found, gold, self.spec.schema)
         _, _, entity_total, relation_total = tf.unstack(tf.reduce_sum(data["scored"], axis=0))
         self.entity_f1.update_state(entities, entity_total)

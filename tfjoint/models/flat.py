@@ -23,12 +23,16 @@ class Passages(NamedTuple):
 
 
 class Text(NamedTuple):
-    """Tokens. `words` indexes the rows of `characters` and `pieces`, one per distinct word."""
+    """Tokens. `words` indexes the rows of `characters` and `pieces`, one per distinct word.
+
+    `before` is how much of the first passage a window left out, by `WordFeatures.sizes`.
+    """
 
     characters: tf.Tensor
     pieces: tf.Tensor
     words: tf.Tensor
     passages: Passages
+    before: tf.Tensor | int = 0
 
 
 class Spans(NamedTuple):

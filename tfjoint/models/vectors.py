@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfjoint.errors import InputError
+from tfjoint.models.hub import is_hub_name, model_file
 from tfjoint.models.spec import Vocabulary
 from tfjoint.notes import logger
 
@@ -41,18 +42,17 @@ def load_vectors(source: str, training_words: set[str]) -> Vectors:
     if path.is_file():
         rows = _binary_rows(path) if ".bin" in path.suffixes else _text_rows(path)
         return _whole_words(source, rows, training_words)
-    if path.is_dir():
-        return _word_pieces(source, path / "tokenizer.json", path / "model.safetensors")
-    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", source) or path.suffix in (".txt", ".vec", ".bin"):
+    on_hub = "/" in source and is_hub_name(source) and path.suffix not in (".txt", ".vec", ".bin")
+    if not path.is_dir() and not on_hub:
         raise InputError(
             f"Vectors {source!r}: no such file, and not a Hub name like 'owner/model'. {_CHOICES}"
         )
-    return _word_pieces(
-        source, _fetch(source, "tokenizer.json"), _fetch(source, "model.safetensors")
-    )
+    return _word_pieces(source)
 
 
-def warn_if_uncovered(source: str, vocabulary: Vocabulary, words: list[str]) -> None:
+def warn_if_uncovered(
+    source: str, vocabulary: Vocabulary, words: list[str], setting: str = "vectors"
+) -> None:
     counts = Counter(word for word in words if word.isalpha())
     if not vocabulary.keys or not counts or "multilingual" in source:
         return
@@ -60,36 +60,36 @@ def warn_if_uncovered(source: str, vocabulary: Vocabulary, words: list[str]) -> 
     known = sum(n for word, n in counts.items() if f" {word}" in keys or f" {word.lower()}" in keys)
     if known < _ENOUGH_COVERAGE * counts.total():
         logger.warning(
-            "The vectors %s cover only %.0f%% of the words in this corpus. If it is not in "
-            "English, set `vectors` (--vectors) to the multilingual %s, or to a fastText file.",
+            "The words of %s cover only %.0f%% of this corpus. If it is not in English, set `%s` "
+            "(--%s) to a model of its language, or to the multilingual %s.",
             source,
             100 * known / counts.total(),
+            setting,
+            setting,
             MULTILINGUAL_VECTORS,
         )
 
 
-def _fetch(repository: str, name: str) -> Path:
-    import huggingface_hub
-
-    cached = huggingface_hub.try_to_load_from_cache(repository, name)
-    if isinstance(cached, str):
-        return Path(cached)
-    logger.info("Downloading %s of %s", name, repository)
-    try:
-        return Path(huggingface_hub.hf_hub_download(repository, name))
-    except Exception as error:  # the client's errors share no base class across its versions
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise InputError(
-            f"Could not download the vectors {repository!r} from the Hugging Face Hub ({cause}). "
-            + _CHOICES
-        ) from error
+def is_word_piece(tokenizer_model: dict[str, Any]) -> bool:
+    """Older files do not name their type."""
+    unnamed = "WordPiece" if "max_input_chars_per_word" in tokenizer_model else None
+    return tokenizer_model.get("type", unnamed) == "WordPiece"
 
 
-def _word_pieces(source: str, tokenizer_file: Path, weights_file: Path) -> Vectors:
+def word_piece_key(piece: str) -> str:
+    return piece[2:] if piece.startswith("##") else f" {piece}"
+
+
+def _word_pieces(source: str) -> Vectors:
     """The input table of a BERT-family model, or a static embedding model."""
     import safetensors
 
+    tokenizer_file, weights_file = (
+        model_file(source, name, _CHOICES) for name in ("tokenizer.json", "model.safetensors")
+    )
     try:
+        if not tokenizer_file or not weights_file:
+            raise ValueError("one of them is missing")
         tokenizer = json.loads(tokenizer_file.read_bytes())
         kind, listed = tokenizer["model"].get("type"), tokenizer["model"]["vocab"]
         with safetensors.safe_open(weights_file, "numpy") as weights:
@@ -102,8 +102,8 @@ def _word_pieces(source: str, tokenizer_file: Path, weights_file: Path) -> Vecto
         ) from error
     if isinstance(listed, list):
         rows = {piece.replace("▁", " "): row for row, (piece, _) in enumerate(listed)}
-    elif kind == "WordPiece" or ("continuing_subword_prefix" in tokenizer["model"] and not kind):
-        rows = {p[2:] if p.startswith("##") else f" {p}": row for p, row in listed.items()}
+    elif is_word_piece(tokenizer["model"]):
+        rows = {word_piece_key(piece): row for piece, row in listed.items()}
     else:
         raise InputError(
             f"Vectors {source!r} use a {kind} tokenizer; only WordPiece and Unigram are supported."

@@ -16,7 +16,7 @@ UNKNOWN_CHARACTER = 1
 
 _LONGEST_PIECE_BYTES = 24
 # A table entry is a key's length times this, plus its row, so the largest is the longest.
-_ROWS = 2**26
+_ROWS = 2**24
 _ACCENTED_SCRIPTS_END = 0x2000  # Latin, Greek and Cyrillic
 
 
@@ -37,8 +37,11 @@ def to_utf8(texts: Iterable[str]) -> np.ndarray:
 class WordFeatures(tf.Module):
     """Maps strings `[words]` to `characters` and `pieces`, both `[words, ...]` and 0-padded."""
 
-    def __init__(self, alphabet: str, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, alphabet: str, vocabulary: Vocabulary, longest_piece: int = _LONGEST_PIECE_BYTES
+    ) -> None:
         super().__init__()
+        self.longest_piece = min(longest_piece, 2**31 // _ROWS - 1)
         self.in_pieces, self.uncased = vocabulary.in_pieces, vocabulary.uncased
         self.unaccented = np.array(
             [ord(unicodedata.normalize("NFD", chr(c))[0]) for c in range(_ACCENTED_SCRIPTS_END)],
@@ -54,26 +57,32 @@ class WordFeatures(tf.Module):
         numbers[0] = 0
         self.character_numbers = numbers
         keys = to_utf8(vocabulary.keys or [""])  # a table cannot be empty
-        lengths = np.minimum(list(map(len, keys)), _LONGEST_PIECE_BYTES)
+        lengths = np.minimum(list(map(len, keys)), self.longest_piece)
         rows = (lengths * _ROWS + np.arange(1, len(keys) + 1)).astype(np.int32)
         self.rows = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, rows), 0)
 
     def __call__(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        return self._characters(words), self._pieces(" " + words) % _ROWS
+        return self._characters(words), self._pieces(words)
+
+    def sizes(self, words: tf.Tensor) -> tf.Tensor | None:
+        """The room that each word takes, for a model that counts from the start of a passage."""
+        return None
 
     def _characters(self, words: tf.Tensor) -> tf.Tensor:
         heads = tf.strings.substr(words, 0, MAX_CHARACTERS, unit="UTF8_CHAR")
-        points = _decode(heads).to_tensor(shape=[None, MAX_CHARACTERS])
+        points = decode(heads).to_tensor(shape=[None, MAX_CHARACTERS])
         return tf.gather(
             self.character_numbers, tf.minimum(points, len(self.character_numbers) - 1)
         )
 
     def _pieces(self, words: tf.Tensor) -> tf.Tensor:
+        words = " " + words
         lowered = tf.strings.lower(words, encoding="utf-8")
         whole = self.rows.lookup(lowered)
         if not self.uncased:
             exact = self.rows.lookup(words)
             whole = tf.where(exact > 0, exact, whole)
+        whole %= _ROWS
         if not self.in_pieces:
             return whole[:, None]
         missing = tf.where(whole == 0)
@@ -84,25 +93,33 @@ class WordFeatures(tf.Module):
         return tf.tensor_scatter_nd_update(pieces, missing, self._longest_matches(rest))
 
     def _without_accents(self, words: tf.Tensor) -> tf.Tensor:
-        points = _decode(words)
+        points = decode(words)
         bare = tf.gather(self.unaccented, points.values % _ACCENTED_SCRIPTS_END)
         bare = tf.where(points.values < _ACCENTED_SCRIPTS_END, bare, points.values)
-        return tf.raw_ops.UnicodeEncode(
-            input_values=bare, input_splits=points.row_splits, output_encoding="UTF-8"
-        )
+        return encode(bare, points.row_splits)
 
     def _longest_matches(self, words: tf.Tensor) -> tf.Tensor:
-        """Takes the longest known prefix off each word, again and again."""
-        sizes = np.arange(1, _LONGEST_PIECE_BYTES + 1, dtype=np.int32)[None]
-        words, pieces = words[:, None], []
-        to_the_end = tf.fill(tf.shape(words), -1)
+        rest, pieces = words[:, None], []
         for _ in range(MAX_PIECES):
-            prefixes = tf.strings.substr(words, 0 * sizes, sizes)
-            pieces.append(tf.reduce_max(self.rows.lookup(prefixes), axis=1, keepdims=True))
-            words = tf.strings.substr(words, pieces[-1] // _ROWS, to_the_end)
+            rows, rest = self.split_off_piece(rest)
+            pieces.append(rows)
         return tf.concat(pieces, axis=1)
 
+    def split_off_piece(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The row of the longest known prefix of each of `[words, 1]`, or 0; and what is left."""
+        sizes = np.arange(1, self.longest_piece + 1, dtype=np.int32)[None]
+        prefixes = tf.strings.substr(words, 0 * sizes, sizes)
+        longest = tf.reduce_max(self.rows.lookup(prefixes), axis=1, keepdims=True)
+        to_the_end = tf.fill(tf.shape(words), -1)
+        return longest % _ROWS, tf.strings.substr(words, longest // _ROWS, to_the_end)
 
-def _decode(words: tf.Tensor) -> tf.RaggedTensor:
+
+def decode(words: tf.Tensor) -> tf.RaggedTensor:
     splits, points = tf.raw_ops.UnicodeDecode(input=words, input_encoding="UTF-8")
     return tf.RaggedTensor.from_row_splits(points, splits, validate=False)
+
+
+def encode(points: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
+    return tf.raw_ops.UnicodeEncode(
+        input_values=points, input_splits=splits, output_encoding="UTF-8"
+    )

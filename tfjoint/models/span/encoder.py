@@ -7,7 +7,7 @@ from tensorflow import keras
 
 from tfjoint.layers.tracing import without_autograph
 from tfjoint.models.flat import Passages, take
-from tfjoint.models.span.settings import SpanSettings
+from tfjoint.models.span.settings import HeadSettings
 from tfjoint.models.spec import Vocabulary
 
 
@@ -64,9 +64,12 @@ def _normalize(states: tf.Tensor) -> tf.Tensor:
 
 
 class ContextEncoder(keras.layers.Layer):
-    """Mixes each distinct word's spelling and vector once, then convolves over the tokens."""
+    """Mixes each distinct word's spelling and vector once, then convolves over the tokens.
 
-    def __init__(self, settings: SpanSettings, **kwargs: Any) -> None:
+    Without `words`, the features are already those of each token.
+    """
+
+    def __init__(self, settings: HeadSettings, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         size = settings.context_filters
         self.word_dropout = keras.layers.Dropout(settings.word_dropout, noise_shape=[None, 1])
@@ -77,10 +80,13 @@ class ContextEncoder(keras.layers.Layer):
         self.convolutions = Convolutions(size, settings.context_layers)
 
     @without_autograph
-    def call(self, features: list[tf.Tensor], words: tf.Tensor, passages: Passages) -> tf.Tensor:
+    def call(
+        self, features: list[tf.Tensor], words: tf.Tensor | None, passages: Passages
+    ) -> tf.Tensor:
         spelling, *vectors = features
         joined = tf.concat([spelling, *map(self.word_dropout, vectors)], axis=1)
-        states = take(self.mix(self.input_dropout(joined)), words)
-        at_end = tf.stack(passages, axis=1) == tf.range(tf.size(words))[:, None]
+        states = self.mix(self.input_dropout(joined))
+        states = states if words is None else take(states, words)
+        at_end = tf.stack(passages, axis=1) == tf.range(tf.size(passages.first))[:, None]
         states += self.ends(tf.cast(at_end, states.dtype))
         return self.dropout(self.convolutions(states, passages))

@@ -17,7 +17,7 @@ from tfjoint.models.flat import (
     take,
 )
 from tfjoint.models.span.pooling import buckets, soft_maximum
-from tfjoint.models.span.settings import SpanSettings
+from tfjoint.models.span.settings import HeadSettings
 from tfjoint.schema import Schema
 
 _LIKELY_EDGE = -4.0  # a logit: about one chance in fifty
@@ -63,7 +63,7 @@ class SpanProposer(keras.layers.Layer):
 class SpanScorer(keras.layers.Layer):
     """Logits `[spans, types]`, each against a logit of 0 for being no entity."""
 
-    def __init__(self, settings: SpanSettings, schema: Schema, **kwargs: Any) -> None:
+    def __init__(self, settings: HeadSettings, schema: Schema, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.inside = keras.layers.Dense(max(settings.entity_hidden // 2, 1))
         self.hidden = keras.layers.Dense(settings.entity_hidden, "relu")

@@ -1,79 +1,41 @@
 """The `cnn` preset: one set of layers, wired once for training and reused for extraction."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import tensorflow as tf
 
 from tfjoint.alignment import align_all
 from tfjoint.documents import Document
-from tfjoint.layers import CharCNNHighway, KMaxPooling, LinearChainCRF
-from tfjoint.models import batches, words
+from tfjoint.models import batches
 from tfjoint.models.datasets import make_dataset
 from tfjoint.models.extractor import Extractor
 from tfjoint.models.flat import UNTYPED, Found, Passages, Spans, Text, indices_of, take
+from tfjoint.models.settings import Settings
 from tfjoint.models.span import mentions, triples
-from tfjoint.models.span.encoder import ContextEncoder, PieceVectors
-from tfjoint.models.span.pairs import CONTEXT_TOKENS, MentionContexts, Pairs, PairScorer
+from tfjoint.models.span.network import Network, VectorNetwork
+from tfjoint.models.span.pairs import CONTEXT_TOKENS
 from tfjoint.models.span.settings import SpanSettings
 from tfjoint.models.spec import Spec
 from tfjoint.models.start import Start, start_with_vectors
 from tfjoint.notes import Notes
 
-_CHARACTER_SIZE = 16
 _LIKELY_ENTITY = 0.5
-
-
-class _Network:
-    """The layers. Its methods only call layers, so they take symbolic and real tensors alike."""
-
-    def __init__(self, spec: Spec, settings: SpanSettings) -> None:
-        schema = spec.schema
-        self.spelling = CharCNNHighway(
-            len(spec.alphabet) + words.UNKNOWN_CHARACTER,
-            _CHARACTER_SIZE,
-            settings.character_kernels,
-            max_characters=words.MAX_CHARACTERS,
-            end_after_padding=False,
-            name="spelling",
-        )
-        self.vectors = (
-            PieceVectors(spec.vocabulary, name="vectors") if spec.vocabulary.keys else None
-        )
-        self.encoder = ContextEncoder(settings, name="encoder")
-        self.proposer = mentions.SpanProposer(schema, name="span_proposer")
-        self.span_scorer = mentions.SpanScorer(settings, schema, name="span_scorer")
-        if schema.relation_types:
-            self.contexts = MentionContexts(settings, schema, name="mention_contexts")
-            self.pooling = KMaxPooling(settings.k, name="context_pooling")
-            self.pair_scorer = PairScorer(settings, schema, name="pair_scorer")
-            self.crf = LinearChainCRF(name="crf")
-
-    def encode(self, text: Text) -> tf.Tensor:
-        features = [self.spelling(text.characters)]
-        if self.vectors:
-            features.append(self.vectors(text.pieces))
-        return self.encoder(features, text.words, text.passages)
-
-    def relate(
-        self, states: tf.Tensor, passages: Passages, found: Spans
-    ) -> tuple[Pairs, tf.Tensor]:
-        states, contexts, real = self.contexts(states, passages, found)
-        return self.pair_scorer(states, self.pooling(contexts, mask=real), passages, found)
 
 
 class SpanExtractor(Extractor):
     preset = "cnn"
-    settings_class = SpanSettings
+    settings_class: ClassVar[type[Settings]] = SpanSettings
+    network_class: ClassVar[type[Network]] = VectorNetwork
 
     def __init__(self, spec: Spec) -> None:
-        assert isinstance(spec.settings, SpanSettings)
-        network = _Network(spec, spec.settings)
+        network = self.network_class(spec)
         inputs = batches.model_inputs()
         text, gold = batches.Unpad(name="unpad")(inputs)
         states = network.encode(text)
         edges, spans = network.proposer(states, text.passages, gold.spans)
         type_logits = network.span_scorer(states, spans)
         outputs = {"edges": edges, "type_logits": type_logits, "spans": spans, "gold": gold.spans}
+        outputs["states"] = states
         if spec.schema.relation_types:
             pairs, class_logits = network.relate(states, text.passages, gold.spans)
             scores, labels, weights = triples.GoldTriples(name="triples")(
@@ -93,7 +55,7 @@ class SpanExtractor(Extractor):
     @property
     def radius(self) -> int:
         schema, network = self.spec.schema, self.network
-        radius = network.encoder.convolutions.radius + 2 * schema.width + 1
+        radius = network.radius + 2 * schema.width + 1
         if schema.relation_types:
             # A link needs its far end's type, which needs that end's other pairs.
             radius += 2 * (schema.reach + schema.width + 1) + schema.width
@@ -109,10 +71,17 @@ class SpanExtractor(Extractor):
         return loss
 
     def annotate(self, text: Text, given: Spans | None, threshold: tf.Tensor) -> Found:
+        return self._decode(self.network.encode(text), text.passages, given, threshold)
+
+    def annotate_batch(self, text: Text, outputs: dict[str, Any], threshold: tf.Tensor) -> Found:
+        return self._decode(outputs["states"], text.passages, None, threshold)
+
+    def _decode(
+        self, states: tf.Tensor, passages: Passages, given: Spans | None, threshold: tf.Tensor
+    ) -> Found:
         schema, network = self.spec.schema, self.network
-        states = network.encode(text)
         if given is None:
-            spans, logits, existence = self._detect(states, text.passages)
+            spans, logits, existence = self._detect(states, passages)
         else:
             spans, existence = given, tf.ones(tf.shape(given.type))
             known = tf.one_hot(given.type, len(schema.entity_types), 0.0, triples.IMPOSSIBLE)
@@ -127,7 +96,7 @@ class SpanExtractor(Extractor):
         if not schema.relation_types:
             nothing = tf.zeros([0], tf.int32)
             return Found(spans, scores, nothing, nothing, nothing, tf.zeros([0]))
-        pairs, class_logits = network.relate(states, text.passages, spans)
+        pairs, class_logits = network.relate(states, passages, spans)
         spans, scores = typed(triples.settle_types(network.crf, logits, class_logits, pairs))
         emissions, chances = triples.class_chances(
             network.crf, spans.type, class_logits, pairs, schema

@@ -9,7 +9,7 @@ from tfjoint.layers.tracing import without_autograph
 from tfjoint.models.flat import Passages, Spans, ranges, take
 from tfjoint.models.span.encoder import Convolutions
 from tfjoint.models.span.pooling import buckets, soft_maximum
-from tfjoint.models.span.settings import SpanSettings
+from tfjoint.models.span.settings import HeadSettings
 from tfjoint.schema import Schema
 
 CONTEXT_TOKENS = 5
@@ -31,7 +31,7 @@ class MentionContexts(keras.layers.Layer):
     `[2 * mentions, CONTEXT_TOKENS, entity_filters]` with their mask.
     """
 
-    def __init__(self, settings: SpanSettings, schema: Schema, **kwargs: Any) -> None:
+    def __init__(self, settings: HeadSettings, schema: Schema, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         size = settings.context_filters
         self.type_count = len(schema.entity_types)
@@ -62,7 +62,7 @@ class MentionContexts(keras.layers.Layer):
 class PairScorer(keras.layers.Layer):
     """The pairs, and their logits `[pairs, relation classes]`."""
 
-    def __init__(self, settings: SpanSettings, schema: Schema, **kwargs: Any) -> None:
+    def __init__(self, settings: HeadSettings, schema: Schema, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         size = settings.relation_hidden
         self.schema = schema

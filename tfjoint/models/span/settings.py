@@ -7,7 +7,9 @@ from tfjoint.models.settings import Settings, Share, Size, VectorSettings
 Depth = Annotated[int, Field(ge=1, le=8)]
 
 
-class SpanSettings(VectorSettings):
+class HeadSettings(Settings):
+    """Of the layers that find and relate spans, whatever gives them their token vectors."""
+
     training_only = Settings.training_only | {
         "swap_entities",
         "join_sentences",
@@ -29,3 +31,7 @@ class SpanSettings(VectorSettings):
     dropout: Share = 0.1
     input_dropout: Share = 0.3
     word_dropout: Share = 0.1
+
+
+class SpanSettings(HeadSettings, VectorSettings):
+    prepared_from = VectorSettings.prepared_from

@@ -1,0 +1,1 @@
+"""The spans and pairs of `cnn` over a fine-tuned BERT encoder: the `transformer` preset."""
