@@ -19,6 +19,13 @@ _HOMES = {
     "HyperModel": "tfjoint.tuning.hypermodel",
     "export": "tfjoint.serving.export",
     "read_reply": "tfjoint.serving.reply",
+    "draw": "tfjoint.display",
+    "error_report": "tfjoint.display",
+    "to_frame": "tfjoint.display",
+    "to_csv": "tfjoint.display",
+    "plot_history": "tfjoint.display",
+    "plot_transitions": "tfjoint.display",
+    "plot_precision_recall": "tfjoint.display",
 }
 
 __all__ = ["Document", "Entity", "InputError", "Relation", *_HOMES]

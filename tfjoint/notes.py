@@ -1,11 +1,19 @@
 """A tally of whatever reading or training leaves out or alters."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 logger = logging.getLogger("tfjoint")
+
+_NOUN = re.compile(r"^((?:[\w-]+ )??\w+?)(ies|s)\b")
+_VERB = r"(?: also| partly| that)? (?:are|differ|match|open|overlap|repeat|span|stand)\b"
+# Quoted labels are matched only to be passed over.
+_AGREEING = re.compile(rf"""^{_VERB}|\bthey{_VERB}|\b(?:their|them)\b|(?<!\w)(['"]).*?\1""")
+_SINGULAR = {"are": "is", "match": "matches", "they": "it", "them": "it", "their": "its"}
+_SINGULAR |= {word: word for word in ("", "also", "partly", "that")}
 
 
 @contextmanager
@@ -32,7 +40,7 @@ class Notes:
 
     def lines(self) -> list[str]:
         return [
-            f"{count:,} {kind} (first: {self.examples[kind]})"
+            f"{count:,} {_singular(kind) if count == 1 else kind} (first: {self.examples[kind]})"
             for kind, count in self.counts.most_common()
         ]
 
@@ -40,3 +48,16 @@ class Notes:
         """Log one short summary, or nothing if there is nothing to say."""
         if self.counts:
             logger.warning("%s\n  %s", heading, "\n  ".join(self.lines()))
+
+
+def _singular(kind: str) -> str:
+    """The phrase's noun, which is its first or second word, and the words that agree with it."""
+    noun = _NOUN.match(kind)
+    if not noun:
+        return kind
+
+    def agree(found: re.Match[str]) -> str:
+        words = found[0].split(" ")
+        return found[0] if found[1] else " ".join(_SINGULAR.get(w, f"{w}s") for w in words)
+
+    return noun[1] + "y" * (noun[2] == "ies") + _AGREEING.sub(agree, kind[noun.end() :])

@@ -4,18 +4,22 @@ An entity is right when its offsets and type are. A relation is right when its l
 direction and both its entities are.
 """
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
+from tfjoint.alignment import as_documents, without_types
 from tfjoint.documents import Document
 from tfjoint.errors import InputError
 from tfjoint.tables import table_lines
 
 # An entity or a relation: its label, then whatever else must match.
-_Item = tuple[Any, ...]
+Item = tuple[Any, ...]
+
+STRICT = "Scores are strict: offsets, types and direction must match."
 
 
 @dataclass(frozen=True)
@@ -73,16 +77,17 @@ class Scores:
         return asdict(self)
 
     def __repr__(self) -> str:
-        rows = [*_rows("Entities", self.entities), [], *_rows("Relations", self.relations)]
-        lines = table_lines(rows)
-        return "\n".join(
-            ["Scores are strict: offsets, types and direction must match.", "", *lines]
-        )
+        rows = [
+            *score_rows("Entities", self.entities),
+            [],
+            *score_rows("Relations", self.relations),
+        ]
+        return "\n".join([STRICT, "", *table_lines(rows)])
 
 
 def score(gold: Iterable[Document], predicted: Iterable[Document]) -> Scores:
     """Compare two annotations of the same texts, in the same order. Duplicates count once."""
-    gold, predicted = _documents(gold, "gold"), _documents(predicted, "predicted")
+    gold, predicted = as_documents(gold), as_documents(predicted)
     if len(gold) != len(predicted):
         raise InputError(
             f"There are {len(gold):,} gold documents but {len(predicted):,} predicted ones. "
@@ -105,6 +110,35 @@ def score(gold: Iterable[Document], predicted: Iterable[Document]) -> Scores:
     return Scores(entities.scores(), relations.scores())
 
 
+def extract_to_score(
+    model: Any, gold: list[Document], given_entities: bool = False, threshold: float | None = None
+) -> list[Document]:
+    """A model's answers for `gold`. One that finds no spans is given them, without their types."""
+    if model.pipeline.needs_entities and not given_entities:
+        gold, given_entities = without_types(gold), True
+    return model.extract(gold, given_entities=given_entities, threshold=threshold)
+
+
+def relations_by_threshold(
+    gold: list[Document], predicted: list[Document], thresholds: Iterable[float]
+) -> list[CountedScore]:
+    """The micro score of the predicted relations whose confidence reaches each threshold."""
+    total = score(gold, predicted).relations.micro.gold
+    found, right = [], []
+    for truth, guess in zip(gold, predicted, strict=True):
+        confidences = [1.0 if r.score is None else r.score for r in guess.relations]
+        # In rising order, so that a duplicate keeps its highest confidence.
+        ranked = sorted(zip(confidences, items_of(guess, "")[1], strict=True))
+        best = {item: confidence for confidence, item in ranked}
+        found += best.values()
+        right += [best[item] for item in distinct_items(truth, "")[1] & best.keys()]
+    sides = sorted(found), sorted(right)
+    return [
+        CountedScore.from_counts(total, *(len(side) - bisect_left(side, cut) for side in sides))
+        for cut in thresholds
+    ]
+
+
 class _Tally:
     """Gold, predicted and correct items, counted by label."""
 
@@ -113,7 +147,7 @@ class _Tally:
         self.predicted: Counter[str] = Counter()
         self.correct: Counter[str] = Counter()
 
-    def add(self, gold: set[_Item], predicted: set[_Item]) -> None:
+    def add(self, gold: set[Item], predicted: set[Item]) -> None:
         self.gold.update(item[0] for item in gold)
         self.predicted.update(item[0] for item in predicted)
         self.correct.update(item[0] for item in gold & predicted)
@@ -134,30 +168,30 @@ class _Tally:
         return TaskScores(micro, macro, classes)
 
 
-def _documents(documents: Iterable[Document], role: str) -> list[Document]:
-    if isinstance(documents, Iterable) and not isinstance(documents, str):
-        listed = list(documents)
-        if all(isinstance(document, Document) for document in listed):
-            return listed
-    raise InputError(
-        f"Expected the {role} documents as a list, such as tfjoint.read or model.extract returns."
-    )
-
-
-def distinct_items(document: Document, where: str) -> tuple[set[_Item], set[_Item]]:
+def distinct_items(document: Document, where: str) -> tuple[set[Item], set[Item]]:
     """A document's entities and relations, in a form that does not depend on their order."""
+    entities, relations = items_of(document, where)
+    return set(entities), set(relations)
+
+
+def items_of(document: Document, where: str) -> tuple[list[Item], list[Item]]:
+    """Each entity as (type, start, end), and each relation as (label, head, tail)."""
     for entity in document.entities:
         if not entity.type:
             raise InputError(f"{where}: entity {entity.text!r} has no type to score.")
-    entities = dict(enumerate((each.type, each.start, each.end) for each in document.entities))
-    try:
-        relations = {(r.type, entities[r.head], entities[r.tail]) for r in document.relations}
-    except KeyError as missing:
-        raise InputError(
-            f"{where}: a relation points to entity {missing}, but there are "
-            f"{len(entities)} entities. Entity indices start at 0."
-        ) from None
-    return set(entities.values()), relations
+    require_ends(document, where)
+    entities = [(each.type, each.start, each.end) for each in document.entities]
+    return entities, [(r.type, entities[r.head], entities[r.tail]) for r in document.relations]
+
+
+def require_ends(document: Document, where: str) -> None:
+    for relation in document.relations:
+        for end in (relation.head, relation.tail):
+            if not 0 <= end < len(document.entities):
+                raise InputError(
+                    f"{where}: a relation points to entity {end}, but there are "
+                    f"{len(document.entities)} entities. Entity indices start at 0."
+                )
 
 
 def _difference(gold: Document, predicted: Document) -> str:
@@ -166,7 +200,7 @@ def _difference(gold: Document, predicted: Document) -> str:
     return f"from character {at}: {gold.text[at : at + 30]!r} and {predicted.text[at : at + 30]!r}"
 
 
-def _rows(heading: str, task: TaskScores) -> list[list[str]]:
+def score_rows(heading: str, task: TaskScores) -> list[list[str]]:
     named: list[tuple[str, Score]] = [*task.classes.items()]
     named += [("micro average", task.micro), ("macro average", task.macro)]
     rows = [[heading, "Precision", "Recall", "F1", "Gold", "Predicted", "Correct"]]

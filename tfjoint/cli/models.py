@@ -1,8 +1,10 @@
 """The commands that train a model or use one."""
 
+import collections
 import itertools
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import tfjoint
@@ -20,6 +22,7 @@ from tfjoint.errors import InputError
 from tfjoint.files import require_writable
 from tfjoint.formats import stream, write
 from tfjoint.notes import Notes, logger
+from tfjoint.scoring import extract_to_score
 
 
 def add_commands(commands: Any) -> None:
@@ -40,12 +43,16 @@ def add_commands(commands: Any) -> None:
     parser = _model_command(commands, evaluate)
     parser.add_argument("data", metavar="DATA")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON, 0 to 1")
+    parser.add_argument("--html", metavar="FILE", help="also write an error report as one page")
     _add_input_flags(parser)
 
     parser = _model_command(commands, predict)
     parser.add_argument("files", metavar="FILE", nargs="*", help="standard input by default")
     parser.add_argument("--text", action="append", default=[], help="may be repeated")
-    parser.add_argument("--out", metavar="FILE", help="standard output by default")
+    parser.add_argument(
+        "--out", metavar="FILE", help="standard output by default; a .csv gets one row a relation"
+    )
+    parser.add_argument("--html", metavar="FILE", help="also draw the results on one page")
     _add_input_flags(parser)
 
     parser = _model_command(commands, export)
@@ -87,40 +94,85 @@ def train(options: Options) -> None:
 
 def evaluate(options: Options) -> None:
     """Score a model strictly, end to end, per class and overall."""
+    _check_outputs(options, options.model, options.data)
     gold = read_data(options.data, options)
     model = tfjoint.load(options.model)
-    found = model.extract(gold, given_entities=options.given_entities, threshold=options.threshold)
+    found = extract_to_score(model, gold, options.given_entities, options.threshold)
     scores, schema = tfjoint.score(gold, found), model.spec.schema
+    given = ""
+    if options.given_entities:
+        given = "This model was given the entities."
+    elif model.pipeline.needs_entities:
+        given = "This model was given the entities' offsets, but not their types."
+        logger.info(given)
     unknown = {*scores.entities.classes}.difference(schema.entity_types)
     unknown |= {*scores.relations.classes}.difference(schema.relation_types)
     if unknown:
         logger.warning("Labels that the model was not trained on: %s", ", ".join(sorted(unknown)))
-    show(json.dumps(scores.to_dict()) if options.json else scores)
+    lenient = model.paper_scores(gold)
+    if options.json:
+        show(json.dumps(scores.to_dict() | ({"lenient": lenient.to_dict()} if lenient else {})))
+    else:
+        show(f"{scores}\n\n{lenient}" if lenient else scores)
+    if options.html:
+        threshold = model.threshold.numpy() if options.threshold is None else options.threshold
+        note = f"{options.model} on {options.data}, at threshold {threshold:.2f}. {given}"
+        tfjoint.error_report(gold, found, note=note).save(options.html)
+        logger.info("Saved %s.", options.html)
 
 
 def predict(options: Options) -> int:
     """Extract entities and relations, and write them as JSON Lines in input order."""
-    refuse_overwriting(options.out, options.model, *options.files)
-    if options.out not in (None, "-"):
-        require_writable(options.out)
+    from tfjoint.display.gallery import Gallery
+
+    _check_outputs(options, options.model, *options.files)
     if options.given_entities and options.text:
         raise InputError("--given-entities needs a file with entities marked; --text has none.")
-    notes, refused = Notes(), Notes()
+    notes, refused, gallery = Notes(), Notes(), Gallery()
     inputs = _inputs(options, notes)
     first = list(itertools.islice(inputs, 1))  # a bad file is reported before the model loads
     model = tfjoint.load(options.model)
 
-    def results() -> Iterator[Document]:
+    def extracted() -> Iterator[Document]:
         documents = itertools.chain(first, inputs)
         for result in model.extraction.stream(documents, options.given_entities, options.threshold):
             if result.error:
-                refused.add(f"refused: {result.error}", result.source)
+                refused.add(f"documents refused: {result.error}", result.source)
+            if options.html:
+                gallery.add(result)
             yield result
 
-    write(results(), options.out, notes=notes)
+    results = extracted()
+    try:
+        if (options.out or "").lower().endswith(".csv"):
+            tfjoint.to_csv(results, options.out, lone_entities=not model.spec.schema.relation_types)
+        else:
+            write(results, options.out, notes=notes)
+    except BrokenPipeError:
+        if not options.html:
+            raise
+        collections.deque(results, maxlen=0)  # the pipe's reader has left, but the page is wanted
+        gallery.picture().save(options.html)
+        raise
     notes.report("While reading:")
-    refused.report("Some documents were written with an `error` and no extractions:")
+    refused.report("Some documents got an `error` and no extractions:")
+    if options.html:
+        gallery.picture().save(options.html)
+        logger.info("Saved %s.", options.html)
+        gallery.notes.report("The page has less than the main output:")
     return int(bool(refused.counts))
+
+
+def _check_outputs(options: Options, *inputs: str) -> None:
+    """Fail before the work if --out or --html cannot be written, or would overwrite something."""
+    if options.html == "-":
+        raise InputError("--html needs the name of a file: standard output has the results.")
+    outputs = [path for path in (vars(options).get("out"), options.html) if path not in (None, "-")]
+    if len({Path(path).resolve() for path in outputs}) < len(outputs):
+        raise InputError(f"--out and --html both name {options.html}. Give each its own file.")
+    for path in outputs:
+        refuse_overwriting(path, *inputs)
+        require_writable(path)
 
 
 def _inputs(options: Options, notes: Notes) -> Iterator[Document]:
