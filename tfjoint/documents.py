@@ -46,6 +46,9 @@ class Document:
     joined by single spaces. `meta` carries the user's other fields through unchanged. `source`
     names the file and record for messages, and is not written out. `error` says why extraction
     refused the text.
+
+    `parse` is what the `li2017` preset reads: bracketed trees, or dependencies as the lists
+    `words`, `tags`, `heads` and `labels`. `docs/li2017.md` describes both.
     """
 
     text: str
@@ -56,6 +59,7 @@ class Document:
     meta: dict[str, Any] | None = None
     source: str = field(default="", compare=False, repr=False)
     error: str | None = None
+    parse: str | dict[str, list] | None = None
 
     def __post_init__(self) -> None:
         for entity in self.entities:
@@ -70,6 +74,7 @@ class Document:
             "entities": [entity.to_dict() for entity in self.entities],
             "relations": [relation.to_dict() for relation in self.relations],
             "tokens": self.tokens,
+            "parse": self.parse,
             "meta": self.meta,
             "error": self.error,
         }

@@ -1,6 +1,6 @@
 """Runs every check and sorts the findings into errors, warnings and notes."""
 
-from tfjoint.audit import labels, reach, repeats, shape
+from tfjoint.audit import labels, nodes, reach, repeats, shape
 from tfjoint.audit.report import Counts, Report, Summary
 from tfjoint.audit.split import Split
 from tfjoint.documents import Document
@@ -71,6 +71,7 @@ def _check_reach(splits: list[Split], report: Report) -> None:
             documents=len(split.corpus),
             entities=_counts(split.labels["entity"], entities),
             relations=_counts(split.labels["relation"], relations),
+            entities_on_nodes=nodes.on_nodes(split),
         )
 
 

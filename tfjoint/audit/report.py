@@ -22,12 +22,22 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class OnNodes:
+    """The share, from 0 to 1, of the gold entities whose span is a node of the parse."""
+
+    as_parsed: float
+    binarized: float
+    with_pyramid: float
+
+
+@dataclass(frozen=True)
 class Summary:
-    """The size of one split."""
+    """The size of one split. `entities_on_nodes` is None for one without parses."""
 
     documents: int
     entities: Counts
     relations: Counts
+    entities_on_nodes: OnNodes | None = None
 
 
 @dataclass(repr=False)
@@ -65,6 +75,7 @@ def _table(splits: dict[str, Summary]) -> list[str]:
         ["", *splits],
         ["Documents", *(f"{summary.documents:,}" for summary in summaries)],
         *_rows("Entities", [summary.entities for summary in summaries]),
+        *_node_rows([summary.entities_on_nodes for summary in summaries]),
         *_rows("Relations", [summary.relations for summary in summaries]),
     ]
     return table_lines(rows)
@@ -75,10 +86,23 @@ def _rows(heading: str, columns: list[Counts]) -> list[list[str]]:
     return [
         [heading, *(f"{counts.total:,}" for counts in columns)],
         *([f"  {label}", *(f"{c.labels.get(label, 0):,}" for c in columns)] for label in labels),
-        [f"{heading} within the model's reach", *map(_reach, columns)],
+        [f"{heading} within the model's reach", *(_percent(c.reachable_share) for c in columns)],
     ]
 
 
-def _reach(counts: Counts) -> str:
+def _node_rows(columns: list[OnNodes | None]) -> list[list[str]]:
+    headings = {
+        "as_parsed": "Entities that match a node of the parse",
+        "binarized": "  once binarised",
+        "with_pyramid": "  and with pyramid nodes",
+    }
+    return [
+        [heading, *(_percent(shares and getattr(shares, name)) for shares in columns)]
+        for name, heading in headings.items()
+        if any(columns)
+    ]
+
+
+def _percent(share: float | None) -> str:
     # Rounded down, so that 100% means all of them.
-    return f"{1000 * counts.reachable // counts.total / 10:.1f}%" if counts.total else "-"
+    return "-" if share is None else f"{int(1000 * share + 1e-9) / 10:.1f}%"

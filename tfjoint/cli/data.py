@@ -18,6 +18,7 @@ from tfjoint.download import download as fetch
 from tfjoint.errors import InputError
 from tfjoint.formats import WRITERS, stream, write
 from tfjoint.notes import Notes
+from tfjoint.trees import parse_with_spacy
 
 
 def add_commands(commands: Any) -> None:
@@ -25,6 +26,9 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("data", metavar="DATA", help="a file, a folder, or - for standard input")
     parser.add_argument("--to", choices=WRITERS, default="jsonl", type=str.lower)
     parser.add_argument("--out", metavar="PATH", help="standard output by default")
+    parser.add_argument(
+        "--parse", metavar="PIPELINE", help="add dependency parses by this spaCy pipeline"
+    )
     add_format_flags(parser)
 
     parser = add_command(commands, check)
@@ -43,6 +47,8 @@ def convert(options: Options) -> None:
     refuse_overwriting(options.out, options.data)
     notes = Notes()
     documents = stream(options.data, options.format, column=options.column, notes=notes)
+    if options.parse:
+        documents = parse_with_spacy(documents, options.parse)
     try:
         if (first := next(documents, None)) is None:
             raise InputError(f"{options.data} holds no documents.")

@@ -16,7 +16,7 @@ from tfjoint.formats.source import Source
 
 SAMPLE_LINES = 50
 
-_TAG = re.compile(r"O|[BIESLUM][-_]\S.*", re.IGNORECASE)
+TAG = re.compile(r"O|[BIESLUM][-_]\S.*", re.IGNORECASE)
 _HEADINGS = frozenset({"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags"})
 
 
@@ -63,7 +63,7 @@ def read(source: Source, reading: Reading) -> Iterator[Document]:
         tokens = [row[layout.token] for _, row in rows]
         draft = Draft.of_tokens(tokens, source.at(rows[0][0]), reading)
         if reading.labels:
-            _add_entities([row[layout.tag] for _, row in rows], draft)
+            add_entities([row[layout.tag] for _, row in rows], draft)
             if len(rows[0][1]) > 2:
                 draft.note("sentences whose columns other than token and tag were left out")
         yield draft.finish()
@@ -76,7 +76,7 @@ def _sample(lines: list[str]) -> list[list[str]]:
 
 
 def _has_tag(row: list[str], column: int) -> bool:
-    return len(row) > max(1, column) and bool(_TAG.fullmatch(row[column]))
+    return len(row) > max(1, column) and bool(TAG.fullmatch(row[column]))
 
 
 def _layout(rows: list[list[str]]) -> Layout | None:
@@ -103,7 +103,7 @@ def _is_aside(line: str, layout: Layout) -> bool:
     return line.startswith("-DOCSTART-")
 
 
-def _add_entities(tags: list[str], draft: Draft) -> None:
+def add_entities(tags: list[str], draft: Draft) -> None:
     first, label = 0, None
     for position, tag in enumerate([*tags, "O"]):
         if label is None and tag == "O":

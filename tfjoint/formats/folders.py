@@ -16,8 +16,12 @@ _ABOUT_THE_CORPUS = re.compile(
     r".*read[-_]?me.*|(licen[cs]e|copying|notice|changelog)(-.*)?", re.IGNORECASE
 )
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md")
+_ANY_SUFFIX = ("conll", "conll2012", "conllu", "trees")
 # A file with one of these that is not UTF-8 is an error; any other is, say, a picture.
-_DATA_SUFFIXES = (".txt", ".ann", ".json", ".jsonl", ".conll", ".iob", ".bio", *table.SUFFIXES)
+_DATA_SUFFIXES = (
+    *(".txt", ".ann", ".json", ".jsonl", ".conll", ".conllu", ".iob", ".bio", ".ptb", ".mrg"),
+    *table.SUFFIXES,
+)
 
 
 def document_files(folder: Path, format: str | None, reading: Reading) -> list[Path]:
@@ -81,6 +85,6 @@ def _kind(path: Path, format: str | None, reading: Reading) -> str | None:
         if path.suffix.lower() in _DATA_SUFFIXES:
             raise
         return None
-    if kind == ANY_TEXT and source.suffix not in _TEXT_SUFFIXES and format != "conll":
+    if kind == ANY_TEXT and source.suffix not in _TEXT_SUFFIXES and format not in _ANY_SUFFIX:
         return None
     return format or kind

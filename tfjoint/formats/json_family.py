@@ -19,8 +19,16 @@ PARSERS: dict[str, Callable[[Record, str, Reading], Document | None]] = {
     "dygie": dygie.parse,
 }
 
-_IN_ANY_CASE = jsonl.FIELDS | {"spans", "answer", "sentences", "ner", "annotations", "data"}
-_PLAIN = jsonl.FIELDS | {"meta", "orig_id"}
+_IN_ANY_CASE = jsonl.FIELDS | {
+    "parse",
+    "spans",
+    "answer",
+    "sentences",
+    "ner",
+    "annotations",
+    "data",
+}
+_PLAIN = jsonl.FIELDS | {"meta", "orig_id", "parse"}
 
 
 def read(source: Source, reading: Reading, format: str | None = None) -> Iterator[Document]:

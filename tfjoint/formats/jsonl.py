@@ -12,8 +12,10 @@ FIELDS = frozenset({"id", "text", "entities", "relations", "tokens"})
 
 
 def parse(record: Record, where: str, reading: Reading) -> Document:
-    meta = other_fields(record, FIELDS, where)
+    meta = other_fields(record, FIELDS | {"parse"} if has_parse(record) else FIELDS, where)
     draft = Draft(record.get("text"), where, reading, record.get("id"), meta)
+    if has_parse(record):
+        draft.document.parse = record["parse"]
     if "tokens" in record:
         draft.keep_tokens(record["tokens"])
     if reading.labels:
@@ -23,6 +25,17 @@ def parse(record: Record, where: str, reading: Reading) -> Document:
             draft.entity(index, start, end, label, entity.get("text"), entity.get("score"))
         add_indexed_relations(record, draft)
     return draft.finish()
+
+
+def has_parse(record: Record) -> bool:
+    """A field of that name in any other shape is the user's own, and goes to `meta`."""
+    value = record.get("parse")
+    if isinstance(value, dict) and "heads" in value:
+        return all(
+            isinstance(column, list) and not {list, dict}.intersection(map(type, column))
+            for column in value.values()
+        )
+    return isinstance(value, str) and value.lstrip().startswith("(")
 
 
 def add_indexed_relations(record: Record, draft: Draft) -> None:

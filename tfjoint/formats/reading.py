@@ -9,9 +9,12 @@ from tfjoint.documents import Document
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike
 from tfjoint.formats import (
+    bracketed,
     brat,
     brat_index,
     conll,
+    conll2012,
+    conll_u,
     json_family,
     plain_text,
     roth_yih,
@@ -31,6 +34,9 @@ _NAMED: dict[str, Reader] = {
     "brat": brat.read,
     "semeval": semeval.read,
     "conll": conll.read,
+    "conll2012": conll2012.read,
+    "conllu": conll_u.read,
+    "trees": bracketed.read,
     "roth-yih": roth_yih.read,
     "text": plain_text.read_whole,
     "lines": plain_text.read_lines,

@@ -14,7 +14,7 @@ from tfjoint.documents import Document, Entity
 from tfjoint.errors import InputError
 from tfjoint.formats.draft import Draft, Reading
 from tfjoint.formats.fields import Record, listed, other_fields, shown, wrong
-from tfjoint.formats.jsonl import add_indexed_relations
+from tfjoint.formats.jsonl import add_indexed_relations, has_parse
 from tfjoint.formats.offsets import token_starts
 from tfjoint.notes import Notes
 
@@ -29,7 +29,10 @@ def parse(record: Record, where: str, reading: Reading) -> Document:
         raise wrong(where, "'tokens'", "a list", None)
     tokens = listed(record["tokens"], "tokens", where, of=str)
     id = record.get("orig_id", record.get("id"))
-    draft = Draft.of_tokens(tokens, where, reading, id, other_fields(record, FIELDS, where))
+    meta = other_fields(record, FIELDS | {"parse"} if has_parse(record) else FIELDS, where)
+    draft = Draft.of_tokens(tokens, where, reading, id, meta)
+    if has_parse(record):
+        draft.document.parse = record["parse"]
     if reading.labels:
         for index, entity in enumerate(listed(record.get("entities"), "entities", where)):
             first, stop = entity.get("start"), entity.get("end")

@@ -32,10 +32,7 @@ def write(
     if to not in WRITERS:
         raise InputError(f"Cannot write the format {to!r}. Choose from {', '.join(WRITERS)}.")
     tally = Notes() if notes is None else notes
-    placed = (
-        (document, document.source or f"document {number}")
-        for number, document in enumerate(documents, 1)
-    )
+    placed = _placed(documents, to, tally)
     if to in _ARRAYS:
         pieces = _array(_ARRAYS[to](document, where, tally) for document, where in placed)
     else:
@@ -57,6 +54,14 @@ def write(
         raise InputError(f"Cannot write {target or 'the output'}: {error.strerror}.") from error
     if notes is None:
         tally.report(f"Writing {target or to}:")
+
+
+def _placed(documents: Iterable[Document], to: str, notes: Notes) -> Iterator[tuple[Document, str]]:
+    for number, document in enumerate(documents, 1):
+        where = document.source or f"document {number}"
+        if document.parse and to != "jsonl":
+            notes.add("parses left out: only JSON Lines holds them", where)
+        yield document, where
 
 
 def _array(records: Iterable[Record]) -> Iterator[bytes]:

@@ -26,6 +26,7 @@ class CharCNNHighway(keras.layers.Layer):
         end_after_padding: put the end symbol last, as the paper does. With False it follows the
             last character, as in the authors' code, which lets kernels see suffixes.
         gate_bias: the mean of `bt` at the start. Negative, so that `u` first passes through.
+        bias_initializer: for `bv`.
 
     Input shape: integers `[batch, ..., characters]`, padded on the right.
 
@@ -45,6 +46,7 @@ class CharCNNHighway(keras.layers.Layer):
         max_characters: int = 18,
         end_after_padding: bool = True,
         gate_bias: float = -2.0,
+        bias_initializer: Any = "zeros",
         **kwargs: Any,
     ) -> None:
         # Character numbers may come as floats, which half precision would round.
@@ -66,6 +68,7 @@ class CharCNNHighway(keras.layers.Layer):
         self.max_characters = max_characters
         self.end_after_padding = end_after_padding
         self.gate_bias = gate_bias
+        self.bias_initializer = keras.initializers.get(bias_initializer)
         self.units = kernels * max_height * (max_height + 1) // 2
         self.input_spec = keras.layers.InputSpec(min_ndim=2)
 
@@ -83,7 +86,7 @@ class CharCNNHighway(keras.layers.Layer):
         self.gate_kernel = self.add_weight("gate_kernel", [self.units, self.units])
         self.gate_offset = self.add_weight("gate_bias", [self.units], initializer=gate_start)
         self.value_kernel = self.add_weight("value_kernel", [self.units, self.units])
-        self.value_offset = self.add_weight("value_bias", [self.units], initializer="zeros")
+        self.value_offset = self.add_weight("value_bias", [self.units], None, self.bias_initializer)
         super().build(input_shape)
 
     @without_autograph
@@ -144,4 +147,5 @@ class CharCNNHighway(keras.layers.Layer):
             "max_characters": self.max_characters,
             "end_after_padding": self.end_after_padding,
             "gate_bias": self.gate_bias,
+            "bias_initializer": keras.initializers.serialize(self.bias_initializer),
         }

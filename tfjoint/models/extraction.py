@@ -3,19 +3,30 @@
 import collections
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
+from tfjoint.alignment import is_tokenized
 from tfjoint.documents import MAX_CHARACTERS, Document, Entity, Relation
 from tfjoint.errors import InputError
 from tfjoint.models.flat import UNTYPED
 from tfjoint.models.pipeline import Answer, Given, Pipeline
+from tfjoint.models.text import Tokens
 from tfjoint.models.words import to_utf8
+from tfjoint.trees import TreeForm
 
 _BATCH_CHARACTERS = 100_000
 _CHARACTERS_PER_ROW = 20  # so that a run of empty texts also ends a batch
 _BATCHES_AT_ONCE = 3
+
+
+class Signature(NamedTuple):
+    """Named inputs, and the function that answers them in core ops."""
+
+    inputs: dict[str, tf.TensorSpec]
+    answer: Callable[[dict[str, tf.Tensor]], tuple[Answer, Tokens]]
 
 
 def checked_threshold(threshold: float) -> float:
@@ -25,18 +36,41 @@ def checked_threshold(threshold: float) -> float:
 
 
 class Extraction:
+    """Runs a pipeline on documents, and tells the export what the model takes.
+
+    Attributes:
+        trees: the form of the trees that the model reads, or None if it reads raw text.
+    """
+
+    trees: TreeForm | None = None
+
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
         self.type_numbers = {name: n for n, name in enumerate(pipeline.schema.entity_types)}
         self._graphs: dict[bool, Callable[..., Answer]] = {}
 
+    def own_signature(self) -> Signature | None:
+        """What the export serves in place of the signatures for raw text, if anything."""
+        return None
+
+    def as_probe(self, document: Document) -> Document:
+        """A text that checks an export, with whatever else the model needs made up."""
+        return document
+
     def _graph(self, given_entities: bool) -> Callable[..., Answer]:
         """Traced once, for any batch."""
         if given_entities not in self._graphs:
             inputs = [tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.float32)]
+            inputs.append(tf.TensorSpec([None], tf.bool))
             if given_entities:
                 inputs.append(Given(*[tf.TensorSpec([None], tf.int32)] * len(Given._fields)))
-            function = tf.function(lambda *args: self.pipeline(*args)[0], autograph=False)
+
+            def answer(
+                texts: tf.Tensor, cut: tf.Tensor, tokenized: tf.Tensor, given: Given | None = None
+            ) -> Answer:
+                return self.pipeline(texts, cut, given, tokenized)[0]
+
+            function = tf.function(answer, autograph=False)
             self._graphs[given_entities] = function.get_concrete_function(*inputs)
         return self._graphs[given_entities]
 
@@ -83,21 +117,25 @@ class Extraction:
 
     def _run(self, batch: list[Document], given_entities: bool, threshold: tf.Tensor) -> Answer:
         texts = tf.constant(to_utf8(d.text[: MAX_CHARACTERS + 1] for d in batch), tf.string)
+        own = self.pipeline.own_tokens
+        tokenized = tf.constant([own and is_tokenized(document) for document in batch], tf.bool)
         if not given_entities:
-            return self._graph(False)(texts, threshold)
+            return self._graph(False)(texts, threshold, tokenized)
         marked = [
             (row, entity.start, entity.end, self.type_numbers.get(entity.type or "", UNTYPED))
             for row, document in enumerate(batch)
             for entity in document.entities
         ]
         columns = np.array(marked, np.int64).reshape(-1, 4).clip(-1, 2**30).astype(np.int32).T
-        return self._graph(True)(texts, threshold, Given(*map(tf.constant, columns)))
+        return self._graph(True)(texts, threshold, tokenized, Given(*map(tf.constant, columns)))
 
     def _results(self, batch: list[Document], answer: Answer, given: bool) -> list[Document]:
         schema = self.pipeline.schema
         entity_types, relation_types = schema.entity_types, schema.relation_types
         documents = [
-            Document(d.text, [], [], d.id, d.tokens, d.meta, d.source, error.decode() or None)
+            Document(
+                d.text, [], [], d.id, d.tokens, d.meta, d.source, error.decode() or None, d.parse
+            )
             for d, error in zip(batch, answer.errors.numpy(), strict=True)
         ]
         for row, start, end, kind, score in _records(answer.entities):

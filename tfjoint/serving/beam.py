@@ -1,5 +1,6 @@
 """Bulk extraction with Apache Beam. Workers run the export, and import no model code."""
 
+import dataclasses
 import os
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from tfjoint.notes import Notes
 from tfjoint.serving.records import RecordParser
 from tfjoint.serving.reply import DEFAULT, GIVEN_ENTITIES, read_reply, request
 from tfjoint.serving.versions import GRAPH_FILE
+from tfjoint.trees.forest import forest_or_error
 
 _METRICS = "tfjoint"
 _LEAST_CHARACTERS = 50  # what a row counts as, so that a run of empty texts also ends a batch
@@ -85,12 +87,22 @@ class ExportHandler(ModelHandler):
                 f"{self.version} holds no {GRAPH_FILE}. Give one version of an export, such as "
                 "serving/news/1, at a path that every worker can read."
             )
-        return GraphModeExport(self.version)
+        export = GraphModeExport(self.version)
+        if self.signature not in export.meta_graph.signature_def:
+            raise InputError(f"{self.version} finds entities only, so it takes no given entities.")
+        return export
 
     def run_inference(
         self, batch: Sequence[Document], model: Any, inference_args: Any = None
     ) -> list[Document]:
-        return read_reply(model.run(self.signature, request(batch, self.signature)), batch)
+        errors = [model.trees and forest_or_error(d, model.trees)[1] for d in batch]
+        # A blank stands in for a document whose parse cannot be sent.
+        sent = [Document("") if error else d for d, error in zip(batch, errors, strict=True)]
+        reply = model.run(self.signature, request(sent, self.signature, model.trees))
+        return [
+            dataclasses.replace(document, error=error) if error else document
+            for document, error in zip(read_reply(reply, batch), errors, strict=True)
+        ]
 
     def batch_elements_kwargs(self) -> dict[str, Any]:
         # By characters, not rows: time follows the text, and outputs are padded to the widest row.

@@ -1,5 +1,6 @@
 """An export loaded into a session, which is how TF Serving runs it."""
 
+import json
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -9,10 +10,18 @@ import tensorflow as tf
 
 from tfjoint.files import PathLike
 from tfjoint.notes import filtering
+from tfjoint.serving.reply import TREE_FORM_FILE
+from tfjoint.trees import TreeForm
 
 
 class GraphModeExport:
+    """`trees` is the form of the trees that the export reads, or None if it reads raw text."""
+
     def __init__(self, folder: PathLike) -> None:
+        self.trees = None
+        if tf.io.gfile.exists(f"{folder}/{TREE_FORM_FILE}"):
+            with tf.io.gfile.GFile(f"{folder}/{TREE_FORM_FILE}") as file:
+                self.trees = TreeForm(**json.load(file))
         self.session = tf.compat.v1.Session(graph=tf.Graph())
         with filtering(tf.get_logger(), _is_not_deprecation), self.session.graph.as_default():
             self.meta_graph = tf.compat.v1.saved_model.load(

@@ -23,17 +23,17 @@ def own_sentences(spec: Spec) -> list[Document]:
     ]
 
 
-def for_verification(spec: Spec, users_texts: Iterable[str] = ()) -> list[Document]:
+def for_verification(spec: Spec, users_texts: Iterable[str | Document] = ()) -> list[Document]:
     texts = list(users_texts)
-    if isinstance(users_texts, str) or not all(isinstance(text, str) for text in texts):
-        raise InputError("verify_on must be a list of strings.")
+    if isinstance(users_texts, str) or not all(isinstance(t, str | Document) for t in texts):
+        raise InputError("verify_on must be a list of strings or Documents.")
     chance = random.Random(0)
     return [
         *own_sentences(spec),
         Document(""),
         Document("Refused", [Entity(0, 99)]),
         *(_made_up(spec, chance) for _ in range(_MADE_UP_TEXTS)),
-        *map(Document, texts),
+        *(Document(text) if isinstance(text, str) else text for text in texts),
     ]
 
 

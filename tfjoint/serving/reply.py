@@ -6,18 +6,29 @@ from typing import Any
 
 from tfjoint.documents import Document, Entity, Relation
 from tfjoint.errors import InputError
+from tfjoint.trees.forest import NO_PARSE, Links, TreeForm, forest_or_error
 
 DEFAULT = "serving_default"
 GIVEN_ENTITIES = "given_entities"
 SIGNATURES = DEFAULT, GIVEN_ENTITIES
+# In the export of a model that reads trees: the options that `tree_request` needs for it.
+TREE_FORM_FILE = "assets.extra/tree_form.json"
 
 _ENTITY_FIELDS = "start", "end", "type", "text", "score"
 _RELATION_FIELDS = "head", "tail", "type", "score"
 _INT32_MAX = 2**31 - 1
 
 
-def request(documents: Sequence[Document], signature: str) -> dict[str, list]:
-    """The inputs of either signature."""
+def signatures_for(trees: TreeForm | None) -> tuple[str, ...]:
+    return SIGNATURES if trees is None else (DEFAULT,)
+
+
+def request(
+    documents: Sequence[Document], signature: str, trees: TreeForm | None = None
+) -> dict[str, list]:
+    """The inputs of a signature. `trees` is given for a model that reads trees."""
+    if trees is not None:
+        return tree_request(documents, binarize=trees.binarize, pyramid=trees.pyramid)
     if signature == GIVEN_ENTITIES:
         return given_entities_request(documents)
     return {"text": [_sendable(document.text) for document in documents]}
@@ -27,9 +38,7 @@ def given_entities_request(documents: Sequence[Document]) -> dict[str, list]:
     """The inputs of the `given_entities` signature, as rectangular lists."""
     if not all(isinstance(document, Document) for document in documents):
         raise InputError("Expected a list of Documents, each with its entities.")
-    # At least one column, because the server cannot pad an empty tensor.
-    width = max([1, *(len(document.entities) for document in documents)])
-    rows = [[*d.entities, *[Entity(0, 0)] * (width - len(d.entities))] for d in documents]
+    rows = _padded([document.entities for document in documents], Entity(0, 0))
     return {
         **request(documents, DEFAULT),
         "entity_count": [len(document.entities) for document in documents],
@@ -37,6 +46,41 @@ def given_entities_request(documents: Sequence[Document]) -> dict[str, list]:
         "entity_end": [[_offset(entity.end) for entity in row] for row in rows],
         "entity_type": [[_sendable(entity.type or "") for entity in row] for row in rows],
     }
+
+
+def tree_request(
+    documents: Sequence[Document],
+    *,
+    binarize: bool = TreeForm.binarize,
+    pyramid: bool = TreeForm.pyramid,
+) -> dict[str, list]:
+    """The inputs of an `li2017` export, as rectangular lists. The options are the model's own."""
+    if not all(isinstance(document, Document) for document in documents):
+        raise InputError(f"Expected a list of Documents: {NO_PARSE}.")
+    form, forests = TreeForm(binarize, pyramid), []
+    for number, document in enumerate(documents):
+        forest, error = forest_or_error(document, form)
+        if error:
+            raise InputError(f"{document.source or f'Text {number}'}: {error}.")
+        forests.append(forest)
+    offsets = [list(map(list, zip(f.starts, f.ends, strict=True))) for f in forests]
+    return {
+        **request(documents, DEFAULT),
+        "tree_form": [str(form)] * len(documents),
+        "token_count": [len(forest.starts) for forest in forests],
+        "token_offsets": _padded(offsets, [0, 0]),
+        "node_count": [len(forest.links) for forest in forests],
+        "node_label": _padded([list(map(_sendable, forest.labels)) for forest in forests], ""),
+        "node_links": _padded(
+            [list(map(list, f.links)) for f in forests], [0] * len(Links._fields)
+        ),
+    }
+
+
+def _padded(rows: list[list], filler: Any) -> list[list]:
+    """At least one column, because the server cannot pad an empty tensor."""
+    width = max([1, *map(len, rows)])
+    return [[*row, *[filler] * (width - len(row))] for row in rows]
 
 
 def _sendable(text: str) -> str:

@@ -1,9 +1,11 @@
 """The served functions: strings in, padded tensors out, each with the batch first."""
 
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 
+from tfjoint.models.extraction import Signature
 from tfjoint.models.extractor import Extractor
 from tfjoint.models.flat import UNTYPED, take
 from tfjoint.models.pipeline import Answer, Given
@@ -27,9 +29,26 @@ Outputs = dict[str, tf.Tensor]
 
 
 def save_signatures(model: Extractor, threshold: float, folder: Path) -> None:
-    pipeline, schema = model.pipeline, model.spec.schema
+    own = model.extraction.own_signature()
     # A variable, so that verification can lower it in its own session.
     cut = tf.Variable(threshold, trainable=False, name=THRESHOLD_VARIABLE)
+    signatures = _for_text(model, cut) if own is None else _as_default(own, model.spec.schema)
+    # Only what the signatures capture. Saving would trace again any function or layer held here.
+    root = tf.Module()
+    root.weights = [weight for function in signatures.values() for weight in function.variables]
+    root.features = model.pipeline.features
+    tf.saved_model.save(root, str(folder), signatures)
+
+
+def _as_default(signature: Signature, schema: Schema) -> dict[str, Any]:
+    function = tf.function(
+        lambda **inputs: _outputs(*signature.answer(inputs), schema), autograph=False
+    )
+    return {DEFAULT: function.get_concrete_function(**signature.inputs)}
+
+
+def _for_text(model: Extractor, cut: tf.Variable) -> dict[str, Any]:
+    pipeline, schema = model.pipeline, model.spec.schema
 
     def find(text: tf.Tensor) -> Outputs:
         return _outputs(*pipeline(text, cut.read_value()), schema)
@@ -50,17 +69,12 @@ def save_signatures(model: Extractor, threshold: float, folder: Path) -> None:
         answer = answer._replace(errors=tf.where(fits, answer.errors, BAD_COUNT))
         return _outputs(answer, tokens, schema, names[take(answer.errors, rows) == ""])
 
-    signatures = {
+    return {
         DEFAULT: tf.function(find, autograph=False).get_concrete_function(_TEXT),
         GIVEN_ENTITIES: tf.function(relate, autograph=False).get_concrete_function(
             _TEXT, *_ENTITIES
         ),
     }
-    # Only what the signatures capture. Saving would trace again any function or layer held here.
-    root = tf.Module()
-    root.weights = [weight for function in signatures.values() for weight in function.variables]
-    root.features = pipeline.features
-    tf.saved_model.save(root, str(folder), signatures)
 
 
 def _unpad(text: tf.Tensor, counts: tf.Tensor, *columns: tf.Tensor) -> list[tf.Tensor]:

@@ -14,7 +14,7 @@ from tfjoint.errors import InputError
 from tfjoint.models.extractor import Extractor
 from tfjoint.notes import logger
 from tfjoint.serving.graph_mode import GraphModeExport
-from tfjoint.serving.reply import DEFAULT, GIVEN_ENTITIES, SIGNATURES, read_reply, request
+from tfjoint.serving.reply import DEFAULT, GIVEN_ENTITIES, read_reply, request, signatures_for
 from tfjoint.serving.signatures import THRESHOLD_VARIABLE
 
 _FOREIGN_OPS = "PyFunc", "EagerPyFunc", "Addons>", "Xla", "_Xla"
@@ -39,8 +39,10 @@ class VerificationError(InputError):
 
 
 def verify(folder: Path, model: Extractor, threshold: float, documents: list[Document]) -> None:
-    """Compare both signatures at `threshold`, and at 0, where every pair shows its score."""
-    cases = [(signature, cut) for cut in (threshold, 0.0) for signature in SIGNATURES]
+    """Compare each signature at `threshold`, and at 0, where every pair shows its score."""
+    trees = model.extraction.trees
+    cuts = (threshold,) if trees else (threshold, 0.0)
+    cases = [(signature, cut) for cut in cuts for signature in signatures_for(trees)]
     # The session optimises its graph without the GIL, so the model can trace its own meanwhile.
     with ThreadPoolExecutor(1) as pool:
         served = pool.submit(_ask_export, folder, documents)
@@ -56,17 +58,18 @@ def verify(folder: Path, model: Extractor, threshold: float, documents: list[Doc
                 f"{signature} differs from the model on {len(wrong)} of {len(documents)} texts.\n"
                 f"  model:  {wrong[0][0].to_dict()}\n  export: {wrong[0][1].to_dict()}"
             )
-    if not any(document.entities for document in expected[cases.index((DEFAULT, 0.0))]):
+    if not model.pipeline.needs_entities and not any(d.entities for d in expected[0]):
         logger.warning(
-            "The model finds no entity in the texts that check the export, so only %s was compared "
+            "The model finds no entity in the texts that check the export, so %s was not compared "
             "on real answers. Add texts of your own with tfjoint.export(..., verify_on=[...]).",
-            GIVEN_ENTITIES,
+            DEFAULT,
         )
 
 
 def _ask_export(folder: Path, documents: list[Document]) -> list[list[Document]]:
     def answers(export: GraphModeExport) -> list[list[Document]]:
-        replies = (export.run(name, request(documents, name)) for name in SIGNATURES)
+        names = signatures_for(export.trees)
+        replies = (export.run(name, request(documents, name, export.trees)) for name in names)
         return [read_reply(reply, documents) for reply in replies]
 
     try:
@@ -74,6 +77,8 @@ def _ask_export(folder: Path, documents: list[Document]) -> list[list[Document]]
             if missing := _missing_in_the_server(export.meta_graph.graph_def):
                 raise ValueError(f"TF Serving cannot run {', '.join(sorted(missing))}.")
             as_saved = answers(export)
+            if export.trees:  # such a model has no relations, and so no threshold
+                return as_saved
             export.assign(THRESHOLD_VARIABLE, 0.0)
             return as_saved + answers(export)
     except (tf.errors.OpError, ValueError) as error:
