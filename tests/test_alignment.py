@@ -71,7 +71,7 @@ def test_a_second_type_on_a_span_is_left_out_but_still_counts_as_gold():
     document, notes = aligned([CHINA, (35, 40, "Org")])
     assert (document.mentions, document.entity_count) == ([Mention(8, 8, "Place", True)], 2)
     assert notes.lines() == [
-        "1 entities left out: their tokens already have another type (first: document 0, 'China')"
+        "1 entity left out: its tokens already have another type (first: document 0, 'China')"
     ]
 
 

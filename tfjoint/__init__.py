@@ -16,6 +16,7 @@ _HOMES = {
     "build_model": "tfjoint.models",
     "load": "tfjoint.models",
     "train": "tfjoint.training",
+    "distill": "tfjoint.training",
     "HyperModel": "tfjoint.tuning.hypermodel",
     "export": "tfjoint.serving.export",
     "read_reply": "tfjoint.serving.reply",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfjoint.documents import MAX_CHARACTERS, Document
+from tfjoint.documents import MAX_CHARACTERS, Document, as_documents
 from tfjoint.errors import InputError
 from tfjoint.notes import Notes
 from tfjoint.tokens import Tokens, tokenize
@@ -49,15 +49,6 @@ class Aligned:
         return (
             self.paragraphs[self.mentions[left].first] != self.paragraphs[self.mentions[right].last]
         )
-
-
-def as_documents(documents: Iterable[Document]) -> list[Document]:
-    listed = list(documents) if isinstance(documents, Iterable) else [documents]
-    if isinstance(documents, str | Document) or not all(
-        isinstance(item, Document) for item in listed
-    ):
-        raise InputError("Expected a list of documents, such as tfjoint.read(path) returns.")
-    return listed
 
 
 def align_all(
@@ -120,10 +111,15 @@ def align(document: Document, where: str, notes: Notes, own_tokens: bool = False
     )
 
 
+def is_tokenized(document: Document) -> bool:
+    """Whether the document has tokens of its own, and its text is still made of them."""
+    return bool(document.tokens) and " ".join(document.tokens or ()) == document.text
+
+
 def tokens_of(document: Document, own_tokens: bool) -> Tokens:
-    if not own_tokens or not document.tokens or " ".join(document.tokens) != document.text:
+    if not own_tokens or not is_tokenized(document):
         return tokenize(document.text)
-    lengths = np.array(list(map(len, document.tokens)))
+    lengths = np.array(list(map(len, document.tokens or ())))
     ends = (lengths + 1).cumsum() - 1
     return Tokens(ends - lengths, ends, np.zeros(len(ends), bool))
 

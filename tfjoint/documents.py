@@ -1,7 +1,10 @@
 """The data that every part of tfjoint reads and writes."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from tfjoint.errors import InputError
 
 MAX_CHARACTERS = 1_000_000
 
@@ -85,3 +88,20 @@ class Document:
         from tfjoint.display import draw  # here, since the drawing code imports this module
 
         return draw(self).html
+
+
+def as_documents(documents: Iterable[Document]) -> list[Document]:
+    listed = list(documents) if isinstance(documents, Iterable) else [documents]
+    if isinstance(documents, str | Document) or not all(
+        isinstance(item, Document) for item in listed
+    ):
+        raise InputError("Expected a list of documents, such as tfjoint.read(path) returns.")
+    return listed
+
+
+def without_types(documents: Iterable[Document]) -> list[Document]:
+    """Copies that keep only where the entities stand, for a model to type and relate them."""
+    return [
+        replace(d, entities=[Entity(e.start, e.end) for e in d.entities], relations=[])
+        for d in documents
+    ]

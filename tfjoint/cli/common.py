@@ -45,7 +45,7 @@ def read_data(path: str, options: Options) -> list[Document]:
 def refuse_overwriting(out: str | None, *inputs: str | None) -> None:
     for path in filter(None, inputs):
         if out and Path(out).is_file() and Path(path).exists() and Path(out).samefile(path):
-            raise InputError(f"--out {out} is also an input, and would be lost. Give another name.")
+            raise InputError(f"{out} is also an input, and would be lost. Give another name.")
 
 
 def run(command: Callable[[], int | None]) -> int:

@@ -4,8 +4,7 @@ import pkgutil
 from collections.abc import Iterable
 from typing import Any
 
-from tfjoint.alignment import as_documents
-from tfjoint.documents import Document
+from tfjoint.documents import Document, as_documents
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike
 from tfjoint.models import storage

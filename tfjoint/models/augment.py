@@ -7,13 +7,13 @@ import numpy as np
 from tfjoint.models.rows import Row
 from tfjoint.models.span.settings import HeadSettings
 
-_SENTENCE_ENDS = set(".!?。！？")
+SENTENCE_ENDS = set(".!?。！？")
 
 
 class Augmenter:
     def __init__(self, rows: list[Row], words: list[str], settings: HeadSettings) -> None:
         self.rows, self.settings = rows, settings
-        self.sentence_ends = {n for n, word in enumerate(words, 1) if word in _SENTENCE_ENDS}
+        self.sentence_ends = {n for n, word in enumerate(words, 1) if word in SENTENCE_ENDS}
         names: dict[int, dict[bytes, np.ndarray]] = defaultdict(dict)
         for row in rows:
             for first, last, kind, _ in row.mentions.tolist():

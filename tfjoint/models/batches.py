@@ -43,18 +43,18 @@ def model_inputs() -> dict[str, Any]:
 
 
 def pad_rows(rows: Sequence[Row], characters: np.ndarray, pieces: np.ndarray) -> dict[str, Any]:
-    words = _stack([row.words for row in rows])
+    words = stack_padded([row.words for row in rows])
     return {
         "words": words,
         "characters": characters[words],
         "pieces": pieces[words],
-        "mentions": _stack([row.mentions for row in rows]),
-        "links": _stack([row.links for row in rows]),
+        "mentions": stack_padded([row.mentions for row in rows]),
+        "links": stack_padded([row.links for row in rows]),
         "scored": np.array([row.scored for row in rows], np.int32),
     }
 
 
-def _stack(arrays: list[np.ndarray]) -> np.ndarray:
+def stack_padded(arrays: list[np.ndarray]) -> np.ndarray:
     stacked = np.zeros((len(arrays), max(map(len, arrays)), *arrays[0].shape[1:]), np.int32)
     for row, values in zip(stacked, arrays, strict=True):
         row[: len(values)] = values
@@ -66,7 +66,7 @@ class Unpad(keras.layers.Layer):
 
     @without_autograph
     def call(self, batch: dict[str, tf.Tensor]) -> tuple[Text, Gold]:
-        places, token_rows, token_offsets = _real(batch["words"])
+        places, token_rows, token_offsets = real_places(batch["words"])
         distinct, words = tf.unique(tf.gather_nd(batch["words"], places))
         examples = tf.math.unsorted_segment_min(tf.range(tf.size(words)), words, tf.size(distinct))
         examples = take(places, examples)
@@ -80,18 +80,18 @@ class Unpad(keras.layers.Layer):
         start, stop, _, _ = tf.unstack(take(batch["scored"], token_rows), axis=1)
         scored = (places[:, 1] >= start) & (places[:, 1] < stop)
 
-        places, rows, mention_offsets = _real(batch["mentions"][:, :, 2])
+        places, rows, mention_offsets = real_places(batch["mentions"][:, :, 2])
         first, last, types, exact = tf.unstack(tf.gather_nd(batch["mentions"], places), axis=1)
         shift = take(token_offsets, rows)
         spans = Spans(first + shift, last + shift, types - 1)
 
-        places, rows, _ = _real(batch["links"][:, :, 2])
+        places, rows, _ = real_places(batch["links"][:, :, 2])
         left, right, classes = tf.unstack(tf.gather_nd(batch["links"], places), axis=1)
         shift = take(mention_offsets, rows)
         return text, Gold(spans, exact > 0, left + shift, right + shift, classes, scored)
 
 
-def _real(padded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+def real_places(padded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """The places that are not padding, their rows, and how many come before each row."""
     places = tf.cast(tf.where(padded > 0), tf.int32)
     counts = tf.reduce_sum(tf.sign(padded), axis=1)

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
+import numpy as np
 import tensorflow as tf
 from pydantic import TypeAdapter
 from tensorflow import keras
@@ -13,11 +14,12 @@ from tfjoint.errors import InputError
 from tfjoint.files import PathLike
 from tfjoint.layers.tracing import without_autograph
 from tfjoint.models import storage
+from tfjoint.models.confidence import UNCHANGED, calibrated, uncalibrated
 from tfjoint.models.extraction import Extraction
 from tfjoint.models.fitting import KeepBest, WarmupCosine
 from tfjoint.models.flat import Found, Spans, Text
 from tfjoint.models.growth import carry_over
-from tfjoint.models.metrics import BINS, MeanLoss, StrictF1, match
+from tfjoint.models.metrics import LOWEST_SCORE, MeanLoss, StrictF1, match
 from tfjoint.models.pipeline import Pipeline
 from tfjoint.models.settings import Settings
 from tfjoint.models.spec import Spec, Vocabulary
@@ -39,6 +41,8 @@ class Extractor(keras.Model):
     Attributes:
         spec: the settings, labels and vocabularies.
         threshold: the confidence that a relation needs. `fit` chooses it on validation data.
+        calibration: what turns the network's scores into confidences, for entities and for
+            relations. `fit` sets it from validation data.
     """
 
     preset: ClassVar[str]
@@ -48,6 +52,7 @@ class Extractor(keras.Model):
         super().__init__(inputs=inputs, outputs=outputs, name=self.preset)
         self.spec = spec
         self.threshold = tf.Variable(DEFAULT_THRESHOLD, trainable=False, name="threshold")
+        self.calibration = tf.Variable([UNCHANGED] * 2, trainable=False, name="calibration")
         self.mean_loss = MeanLoss("loss", dtype="float32")
         self.entity_f1 = StrictF1("entity_f1", dtype="float32")
         self.relation_f1 = StrictF1("relation_f1", dtype="float32")
@@ -104,6 +109,21 @@ class Extractor(keras.Model):
     def annotate_batch(self, text: Text, outputs: dict[str, Any], threshold: tf.Tensor) -> Found:
         """`annotate` for validation, where the model's `outputs` may save computing again."""
         return self.annotate(text, None, threshold)
+
+    def network_threshold(self, threshold: tf.Tensor) -> tf.Tensor:
+        """The score in `annotate` that stands for a confidence of `threshold`."""
+        return uncalibrated(threshold, self.calibration[1])
+
+    def with_confidences(self, found: Found) -> Found:
+        entities, relations = tf.unstack(self.calibration)
+        return found._replace(
+            span_scores=calibrated(found.span_scores, entities),
+            link_scores=calibrated(found.link_scores, relations),
+        )
+
+    def paper_scores(self, documents: list[Document]) -> Any:
+        """Scores by the rules of the preset's paper, or None if it has no rules of its own."""
+        return None
 
     def word_features(self) -> WordFeatures:
         return WordFeatures(self.spec.alphabet, self.spec.vocabulary)
@@ -185,13 +205,14 @@ class Extractor(keras.Model):
         outputs = self(data, training=False)
         self.compute_loss(data, y_pred=outputs)
         text, gold = self.get_layer("unpad")(data)
-        found = self.annotate_batch(text, outputs, tf.minimum(1 / BINS, self.threshold))
+        cut = self.network_threshold(self.threshold)
+        found = self.annotate_batch(text, outputs, tf.minimum(LOWEST_SCORE, cut))
         entities, relations = match(found, gold, self.spec.schema)
         _, _, entity_total, relation_total = tf.unstack(tf.reduce_sum(data["scored"], axis=0))
         self.entity_f1.update_state(entities, entity_total)
         shown: list[keras.metrics.Metric] = [self.mean_loss, self.entity_f1]
         if self.spec.schema.relation_types:
-            self.relation_f1.update_state(relations, relation_total, self.threshold)
+            self.relation_f1.update_state(relations, relation_total, cut)
             shown.append(self.relation_f1)
         return {metric.name: metric.result() for metric in shown}
 
@@ -221,6 +242,11 @@ class Extractor(keras.Model):
             TypeAdapter(dict[str, Any]).validate_python(config.get("extras", {})),
         )
         return cls(spec)  # type: ignore[call-arg]
+
+    def load_own_variables(self, store: Any) -> None:
+        # Format 1 has no calibration.
+        stored = {key: store[key] for key in store.keys()}  # noqa: SIM118
+        super().load_own_variables({"1": np.float32([UNCHANGED] * 2)} | stored)
 
     def get_compile_config(self) -> None:
         """Nothing to store: a model compiles itself from its settings."""

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from tensorflow import keras
 
-from tfjoint.models.metrics import BINS
+from tfjoint.models.confidence import calibrated
+from tfjoint.models.metrics import THRESHOLDS, Counts
 
 _WARMUP_SHARE = 0.05
 # With fewer gold relations than this, the best threshold on them is mostly chance.
 _RELATIONS_TO_CHOOSE_THRESHOLD = 30
-_SMOOTHING_BINS = 8
+_SMOOTHING = 0.08
 
 
 class WarmupCosine(keras.callbacks.Callback):
@@ -43,35 +44,39 @@ class WarmupCosine(keras.callbacks.Callback):
 
 
 class KeepBest(keras.callbacks.Callback):
-    """Ends with the epoch of the highest validation score, and its best threshold."""
+    """Ends with the epoch of the highest validation score, its calibration and threshold."""
 
     def __init__(self) -> None:
         super().__init__()
         self.best = -1.0
-        self.kept: tuple[list[np.ndarray], float | None] | None = None
+        self.kept: list[np.ndarray] | None = None
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         total = self.model.validation_score(logs)
         if total is not None and total >= self.best and math.isfinite(logs["loss"]):
-            weights = keras.backend.batch_get_value(self.model.trainable_weights)
-            self.best, self.kept = total, (weights, self._best_threshold())
+            self.best, self.kept = (
+                total,
+                keras.backend.batch_get_value(self.model.trainable_weights),
+            )
+            self.counts = self.model.entity_f1.counts(), self.model.relation_f1.counts()
 
     def on_train_end(self, logs: Any = None) -> None:
         self.restore()
 
     def restore(self) -> None:
         if self.kept:
-            weights, threshold = self.kept
-            keras.backend.batch_set_value(zip(self.model.trainable_weights, weights, strict=True))
-            if threshold is not None:
-                self.model.threshold.assign(threshold)
+            model = self.model
+            keras.backend.batch_set_value(zip(model.trainable_weights, self.kept, strict=True))
+            cut = _best_threshold(self.counts[1]) or model.network_threshold(model.threshold)
+            model.calibration.assign([counts.calibration() for counts in self.counts])
+            model.threshold.assign(calibrated(cut, model.calibration[1]))
 
-    def _best_threshold(self) -> float | None:
-        metric = self.model.relation_f1
-        curve = metric.by_threshold()
-        if metric.gold.numpy() < _RELATIONS_TO_CHOOSE_THRESHOLD or not curve.any():
-            return None
-        # The middle of a broad peak carries over to new text better than the highest point.
-        distances = np.arange(BINS)[:, None] - np.arange(BINS)
-        weights = np.exp(-0.5 * (distances / _SMOOTHING_BINS) ** 2)
-        return float(np.clip((weights @ curve / weights.sum(axis=1)).argmax() / BINS, 0.05, 0.9))
+
+def _best_threshold(counts: Counts) -> float | None:
+    curve = counts.by_threshold()
+    if counts.gold < _RELATIONS_TO_CHOOSE_THRESHOLD or not curve.any():
+        return None
+    # The middle of a broad peak carries over to new text better than the highest point.
+    distances = THRESHOLDS[:, None] - THRESHOLDS
+    weights = np.exp(-0.5 * (distances / _SMOOTHING) ** 2)
+    return float(np.clip(THRESHOLDS[(weights @ curve / weights.sum(axis=1)).argmax()], 0.05, 0.9))

@@ -29,3 +29,4 @@ def carry_over(old: keras.Model, new: keras.Model) -> None:
             target[np.ix_(*axes)] = source
         layers[layer.name].set_weights(grown)
     new.threshold.assign(old.threshold)
+    new.calibration.assign(old.calibration)

@@ -7,10 +7,16 @@ import tensorflow as tf
 from tensorflow import keras
 
 from tfjoint.models.batches import Gold
+from tfjoint.models.confidence import fit_line, log_odds
 from tfjoint.models.flat import Found, look_up, span_keys, take, values_at
 from tfjoint.schema import Schema
 
-BINS = 100
+THRESHOLDS = np.arange(100) / 100
+LOWEST_SCORE = 0.01
+# Scores crowd near 1, so they are counted by their log-odds.
+_STEP = 0.05
+_LOG_ODDS = np.arange(-100, 300) * _STEP
+_BINS = len(_LOG_ODDS)
 
 
 class Items(NamedTuple):
@@ -21,7 +27,24 @@ class Items(NamedTuple):
     correct: tf.Tensor
 
 
-class _Unsaved:
+class Counts(NamedTuple):
+    """How many answers, and how many right ones, had each score; how many gold items there are."""
+
+    predicted: np.ndarray
+    correct: np.ndarray
+    gold: float
+
+    def by_threshold(self) -> np.ndarray:
+        """F1 at each of `THRESHOLDS`."""
+        bins = np.searchsorted(1 / (1 + np.exp(-_LOG_ODDS[1:])), THRESHOLDS, side="right")
+        predicted, correct = (v[::-1].cumsum()[::-1][bins] for v in (self.predicted, self.correct))
+        return 2 * correct / np.maximum(predicted + self.gold, 1)
+
+    def calibration(self) -> tuple[float, float]:
+        return fit_line(_LOG_ODDS + _STEP / 2, self.predicted, self.correct)
+
+
+class Unsaved:
     """Keeps a metric's running counts out of the model file."""
 
     def save_own_variables(self, store: Any) -> None:
@@ -31,17 +54,17 @@ class _Unsaved:
         pass
 
 
-class MeanLoss(_Unsaved, keras.metrics.Mean):
+class MeanLoss(Unsaved, keras.metrics.Mean):
     pass
 
 
-class StrictF1(_Unsaved, keras.metrics.Metric):
+class StrictF1(Unsaved, keras.metrics.Metric):
     """Micro F1 from counts that are binned by confidence, so that any threshold can be read."""
 
     def __init__(self, name: str, **kwargs: Any) -> None:
         super().__init__(name=name, **kwargs)
-        self.predicted = self.add_weight("predicted", [BINS], initializer="zeros")
-        self.correct = self.add_weight("correct", [BINS], initializer="zeros")
+        self.predicted = self.add_weight("predicted", [_BINS], initializer="zeros")
+        self.correct = self.add_weight("correct", [_BINS], initializer="zeros")
         self.gold = self.add_weight("gold", [], initializer="zeros")
         self.kept = self.add_weight("kept", [2], initializer="zeros")
 
@@ -52,9 +75,9 @@ class StrictF1(_Unsaved, keras.metrics.Metric):
         threshold: tf.Tensor | float = 0.0,
     ) -> None:
         scores, predicted, correct = items
-        bins = tf.clip_by_value(tf.cast(scores * BINS, tf.int32), 0, BINS - 1)
+        bins = tf.searchsorted(_LOG_ODDS[1:].astype(np.float32), log_odds(scores), side="right")
         counts = tf.stack([tf.cast(predicted, tf.float32), tf.cast(correct, tf.float32)], axis=1)
-        binned = tf.math.unsorted_segment_sum(counts, bins, BINS)
+        binned = tf.math.unsorted_segment_sum(counts, bins, _BINS)
         self.predicted.assign_add(binned[:, 0])
         self.correct.assign_add(binned[:, 1])
         self.gold.assign_add(tf.cast(gold, tf.float32))
@@ -63,12 +86,8 @@ class StrictF1(_Unsaved, keras.metrics.Metric):
     def result(self) -> tf.Tensor:
         return tf.math.divide_no_nan(2 * self.kept[1], self.kept[0] + self.gold)
 
-    def by_threshold(self) -> np.ndarray:
-        """F1 at the thresholds 0, 1 / BINS, 2 / BINS and so on."""
-        predicted, correct = (
-            v.numpy()[::-1].cumsum()[::-1] for v in (self.predicted, self.correct)
-        )
-        return 2 * correct / np.maximum(predicted + self.gold.numpy(), 1)
+    def counts(self) -> Counts:
+        return Counts(self.predicted.numpy(), self.correct.numpy(), self.gold.numpy())
 
     def reset_state(self) -> None:
         for variable in self.variables:

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from tfjoint.models.extractor import Extractor
 
 BAD_ENTITY = "a given entity lies outside the text or holds only whitespace"
+NEEDS_ENTITIES = (
+    "this model needs entities marked: give them with --given-entities, given_entities=True or "
+    "the given_entities signature"
+)
 
 
 class Given(NamedTuple):
@@ -53,26 +57,43 @@ class Answer(NamedTuple):
 
 
 class Pipeline:
+    """Runs a model from texts to an `Answer`.
+
+    Attributes:
+        own_tokens: a text that came tokenized is not split again.
+        needs_entities: the model finds no spans itself, so it refuses a text without any given.
+        core_tokens: how many tokens to answer for at a time, if not the usual number.
+    """
+
+    own_tokens = False
+    needs_entities = False
+    core_tokens: int | None = None
+
     def __init__(self, model: "Extractor", features: WordFeatures) -> None:
         self.model, self.features, self.schema = model, features, model.spec.schema
 
     def __call__(
-        self, texts: tf.Tensor, threshold: tf.Tensor, given: Given | None = None
+        self,
+        texts: tf.Tensor,
+        threshold: tf.Tensor,
+        given: Given | None = None,
+        tokenized: tf.Tensor | None = None,
     ) -> tuple[Answer, Tokens]:
+        """`tokenized` flags the texts that are a corpus's own tokens, joined by spaces."""
         errors = text_errors(texts)
-        tokens = tokenize(tf.where(errors == "", texts, ""), self.schema.blank_lines_split)
+        if self.needs_entities and given is None:
+            errors = tf.fill(tf.shape(texts), NEEDS_ENTITIES)
+            given = Given(*[tf.zeros([0], tf.int32)] * len(Given._fields))
+        tokenized = tokenized if self.own_tokens else None
+        readable = tf.where(errors == "", texts, "")
+        tokens = tokenize(readable, self.schema.blank_lines_split, tokenized)
         spans = None
         if given is not None:
             given, errors = _refuse_rows(given, tokens, errors)
             spans, span_of_entity, entity_of_span = _distinct_spans(given, tokens)
 
-        def annotate(words: tf.Tensor, passages: Passages, spans: Spans | None) -> Found:
-            distinct, numbers = tf.unique(words)
-            text = Text(*self.features(distinct), numbers, passages)
-            return self.model.annotate(text, spans, threshold)
-
         words = tokens.strings(tokens.starts, tokens.ends)
-        found = annotate_in_windows(annotate, words, tokens.passages, spans, self.model.radius)
+        found = self._annotate(words, self.passages(words, tokens, tokenized), spans, threshold)
         if given is None:
             rows = take(tokens.rows, found.spans.first)
             shift = take(tokens.row_starts, rows)
@@ -86,6 +107,28 @@ class Pipeline:
             left, right = take(entity_of_span, found.left), take(entity_of_span, found.right)
             found = found._replace(left=left, right=right)
         return Answer(entities, _relations(found, entities.row, self.schema), errors), tokens
+
+    def passages(self, words: tf.Tensor, tokens: Tokens, tokenized: tf.Tensor | None) -> Passages:
+        """The runs of tokens that the model reads apart from each other."""
+        return tokens.passages
+
+    def _annotate(
+        self, words: tf.Tensor, passages: Passages, given: Spans | None, threshold: tf.Tensor
+    ) -> Found:
+        model, sizes = self.model, self.features.sizes(words)
+        totals = None if sizes is None else tf.cumsum(sizes, exclusive=True)
+        cut = model.network_threshold(threshold)
+
+        def annotate(window: slice, inside: Passages, spans: Spans | None) -> Found:
+            distinct, numbers = tf.unique(words[window])
+            text = Text(*self.features(distinct), numbers, inside)
+            if totals is not None:
+                before = totals[window.start] - totals[passages.first[window.start]]
+                text = text._replace(before=before)
+            return model.annotate(text, spans, cut)
+
+        found = annotate_in_windows(annotate, passages, given, model.radius, self.core_tokens)
+        return model.with_confidences(found)
 
 
 def _token_range(given: Given, tokens: Tokens) -> tuple[tf.Tensor, tf.Tensor]:

@@ -16,7 +16,7 @@ from tensorflow import keras
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike, replacing
 
-FORMAT = 1
+FORMAT = 2
 MAX_CONFIG_BYTES = 256 * 2**20
 MAX_WEIGHT_BYTES = 8 * 2**30
 
@@ -38,7 +38,7 @@ def load(path: PathLike, presets: Collection[str], preset_class: Callable[[str],
             config = json.loads(_member(archive, "config.json", MAX_CONFIG_BYTES)).get("config")
             if not isinstance(config, dict) or not {"format", "preset"} <= config.keys():
                 raise InputError("it is a Keras model, but not one that tfjoint saved")
-            if config["format"] != FORMAT or config["preset"] not in presets:
+            if config["format"] not in range(1, FORMAT + 1) or config["preset"] not in presets:
                 raise InputError(
                     f"it has format {config['format']!r} and preset {config['preset']!r}, which "
                     "this release does not know; upgrade tfjoint"

@@ -37,18 +37,25 @@ def text_errors(texts: tf.Tensor) -> tf.Tensor:
     return tf.where(too_long, TOO_LONG, tf.where(invalid, NOT_UTF8, ""))
 
 
-def tokenize(texts: tf.Tensor, blank_lines_split: bool) -> Tokens:
+def tokenize(
+    texts: tf.Tensor, blank_lines_split: bool, tokenized: tf.Tensor | None = None
+) -> Tokens:
+    """The rows that `tokenized` flags hold a corpus's own tokens, and split at spaces alone."""
+    lengths = tf.strings.length(texts, unit="UTF8_CHAR")
+    row_starts = tf.cumsum(lengths + 1, exclusive=True)
     joined = tf.strings.reduce_join(tf.concat([[""], texts, [""]], axis=0), separator=" ")
     _, points, byte_offsets = tf.raw_ops.UnicodeDecodeWithOffsets(
         input=joined[None], input_encoding="UTF-8"
     )
     table = tokens.character_kinds()
     kinds = tf.gather(table, tf.minimum(points, len(table) - 1))
+    if tokenized is not None:
+        point_rows = tf.searchsorted(row_starts, tf.range(tf.size(points)))  # from 1
+        in_token = take(tf.pad(tokenized, [[1, 0]]), point_rows) & (points != ord(" "))
+        kinds = tf.where(in_token, tf.constant(tokens.LETTER, kinds.dtype), kinds)
     at_start, at_end, line_ends, paragraph_ends = tokens.boundaries(kinds)
     starts, ends = indices_of(at_start), indices_of(at_end)
 
-    lengths = tf.strings.length(texts, unit="UTF8_CHAR")
-    row_starts = tf.cumsum(lengths + 1, exclusive=True)
     passages = rows = tf.searchsorted(row_starts, starts, side="right") - 1
     if blank_lines_split:
         breaks = tf.cast(line_ends, tf.int32) + 2 * tf.cast(paragraph_ends, tf.int32)

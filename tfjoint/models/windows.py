@@ -19,14 +19,18 @@ from tfjoint.models.flat import (
 # Small enough for a window's tensors to stay in the processor's cache.
 CORE_TOKENS = 3072
 
-Annotate = Callable[[tf.Tensor, Passages, Spans | None], Found]
+Annotate = Callable[[slice, Passages, Spans | None], Found]
 
 
 def annotate_in_windows(
-    annotate: Annotate, words: tf.Tensor, passages: Passages, given: Spans | None, radius: int
+    annotate: Annotate,
+    passages: Passages,
+    given: Spans | None,
+    radius: int,
+    core_tokens: int | None = None,
 ) -> Found:
     """Each window answers for its core, and reads `radius` tokens of the same passages around."""
-    core, count = max(CORE_TOKENS, 4 * radius), tf.size(words)
+    core, count = max(core_tokens or CORE_TOKENS, 4 * radius), tf.size(passages.first)
 
     def answer(number: tf.Tensor) -> list[tf.Tensor]:
         core_start = number * core
@@ -43,7 +47,7 @@ def annotate_in_windows(
             spans = take(given, indices_of((given.first >= start) & (given.first < stop)))
             spans = Spans(spans.first - start, spans.last - start, spans.type)
         found = annotate(
-            words[start:stop], inside, spans and spans._replace(last=tf.minimum(spans.last, last))
+            slice(start, stop), inside, spans and spans._replace(last=tf.minimum(spans.last, last))
         )
         first = found.spans.first + start
         keys = span_keys(first, (spans or found.spans).last + start)

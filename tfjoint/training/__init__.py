@@ -1,5 +1,6 @@
-"""The training recipe behind `tfjoint train`."""
+"""The training recipes behind `tfjoint train` and `tfjoint distill`."""
 
+from tfjoint.training.distillation import distill
 from tfjoint.training.recipe import train
 
-__all__ = ["train"]
+__all__ = ["distill", "train"]

@@ -35,6 +35,8 @@ class ShowProgress(keras.callbacks.Callback):
         self.finished_epochs += 1
         scores = [f"{name} {100 * logs[key]:.1f}" for key, name in _SCORES.items() if key in logs]
         dev = f"  dev micro F1: {', '.join(scores)}" if scores else ""
+        if "val_lenient_f1" in logs:
+            dev += f"; lenient Avg EC+RE {100 * logs['val_lenient_f1']:.1f}"
         seconds = time.monotonic() - self.started
         logger.info("%s  %.0f s  loss %.3f%s", self.title, seconds, logs["loss"], dev)
 

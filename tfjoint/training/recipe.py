@@ -8,8 +8,7 @@ from typing import Any
 import tensorflow as tf
 from tensorflow import keras
 
-from tfjoint.alignment import as_documents
-from tfjoint.documents import Document
+from tfjoint.documents import Document, as_documents
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike, require_writable
 from tfjoint.models import build_model

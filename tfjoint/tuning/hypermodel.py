@@ -24,7 +24,7 @@ from tfjoint.models.settings import Settings
 from tfjoint.models.spec import Spec
 from tfjoint.models.start import Start
 from tfjoint.notes import filtering
-from tfjoint.scoring import score
+from tfjoint.scoring import extract_to_score, score
 from tfjoint.training import devices
 from tfjoint.training.recipe import RefuseDivergence, default_epochs, require_count, split
 from tfjoint.training.tracing import prepare_optimizer
@@ -193,11 +193,13 @@ class HyperModel(keras_tuner.HyperModel):
         return list(map(self._start, listed))
 
     def _measure(self, model: Extractor) -> dict[str, float]:
-        scores = score(self.dev, model.extract(self.dev))  # and the warm-up for the timing
+        scores = score(
+            self.dev, extract_to_score(model, self.dev)
+        )  # and the warm-up for the timing
         passes: list[float] = []
         while sum(passes) < _TIMING_SECONDS:
             started = time.perf_counter()
-            model.extract(self.dev)
+            extract_to_score(model, self.dev)
             passes.append(time.perf_counter() - started)
         return {
             "val_entity_f1": scores.entities.micro.f1,

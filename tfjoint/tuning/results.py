@@ -9,6 +9,7 @@ import tomli_w
 from keras_tuner.engine.trial import Trial, TrialStatus
 
 from tfjoint.files import replacing
+from tfjoint.tables import spreadsheet_cell
 from tfjoint.tuning.folder import Folder
 from tfjoint.tuning.hypermodel import HyperModel
 from tfjoint.tuning.plot import plot_trials
@@ -24,7 +25,6 @@ _MEASURES = {
     "epochs": ("epochs", None),
     "seconds": ("seconds", 1),
 }
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,9 +107,4 @@ def _write_table(rows: list[dict[str, Any]], path: Path) -> None:
     with replacing(path) as staged, staged.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(rows[0])
-        writer.writerows(map(_as_text, row.values()) for row in rows)
-
-
-def _as_text(value: Any) -> Any:
-    """A spreadsheet must not take a file name or a message for a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+        writer.writerows(map(spreadsheet_cell, row.values()) for row in rows)
