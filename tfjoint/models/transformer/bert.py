@@ -119,7 +119,7 @@ class Bert(keras.layers.Layer):
         super().__init__(autocast=False, **kwargs)
         add = functools.partial(self.add_weight, initializer="zeros", experimental_autocast=False)
         self.table = add("table", [rows, architecture.size], trainable=False)
-        self.positions = add("positions", [architecture.positions, architecture.size])
+        self.positions = add(f"{self.name}/positions", [architecture.positions, architecture.size])
         self.normalization = _normalization(architecture)
         self.dropout = keras.layers.Dropout(dropout, dtype="float32")
         self.blocks = [_Block(architecture, dropout) for _ in range(architecture.layers)]
