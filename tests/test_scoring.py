@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tfjoint import Document, Entity, InputError, Relation, score
+from tfjoint.scoring import relations_by_threshold
 
 TEXT = "Ann and Bob joined Acme in Rome."
 ANN, BOB, ACME, ROME = (0, 3, "Person"), (8, 11, "Person"), (19, 23, "Org"), (27, 31, "Place")
@@ -167,3 +168,12 @@ def test_counts_equal_brute_force(task, seed):
 def test_scoring_loads_no_array_library():
     code = "import sys, tfjoint.scoring; assert not {'numpy', 'tensorflow'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_relations_by_threshold_count_a_duplicate_once_at_its_highest_confidence():
+    entities = [Entity(0, 3, "P"), Entity(8, 11, "P")]
+    gold = Document(TEXT, entities, [Relation(0, 1, "r"), Relation(0, 1, "s")])
+    found = [Relation(0, 1, "r", 0.6), Relation(0, 1, "r", 0.2), Relation(1, 0, "r", 0.4)]
+    scores = relations_by_threshold([gold], [Document(TEXT, entities, found)], [0.1, 0.4, 0.5, 0.7])
+    counts = [(each.gold, each.predicted, each.correct) for each in scores]
+    assert counts == [(2, 2, 1), (2, 2, 1), (2, 1, 1), (2, 0, 0)]

@@ -11,13 +11,13 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-from tfjoint.alignment import as_documents, without_types
-from tfjoint.documents import Document
+from tfjoint.documents import Document, as_documents, without_types
 from tfjoint.errors import InputError
 from tfjoint.tables import table_lines
 
 # An entity or a relation: its label, then whatever else must match.
 Item = tuple[Any, ...]
+Verdict = tuple[float, bool]
 
 STRICT = "Scores are strict: offsets, types and direction must match."
 
@@ -119,20 +119,30 @@ def extract_to_score(
     return model.extract(gold, given_entities=given_entities, threshold=threshold)
 
 
+def verdicts(
+    gold: list[Document], predicted: list[Document]
+) -> tuple[list[Verdict], list[Verdict]]:
+    """Each predicted entity's, and each relation's, confidence and whether it is right.
+
+    An item without a confidence has 1. Duplicates count once, with the highest.
+    """
+    tasks: tuple[list[Verdict], list[Verdict]] = [], []
+    for truth, guess in zip(gold, predicted, strict=True):
+        true, found = distinct_items(truth, truth.source), items_of(guess, guess.source)
+        for task, annotations in enumerate((guess.entities, guess.relations)):
+            confidences = [1.0 if each.score is None else each.score for each in annotations]
+            best = dict(sorted(zip(found[task], confidences, strict=True)))
+            tasks[task].extend((value, item in true[task]) for item, value in best.items())
+    return tasks
+
+
 def relations_by_threshold(
     gold: list[Document], predicted: list[Document], thresholds: Iterable[float]
 ) -> list[CountedScore]:
     """The micro score of the predicted relations whose confidence reaches each threshold."""
     total = score(gold, predicted).relations.micro.gold
-    found, right = [], []
-    for truth, guess in zip(gold, predicted, strict=True):
-        confidences = [1.0 if r.score is None else r.score for r in guess.relations]
-        # In rising order, so that a duplicate keeps its highest confidence.
-        ranked = sorted(zip(confidences, items_of(guess, "")[1], strict=True))
-        best = {item: confidence for confidence, item in ranked}
-        found += best.values()
-        right += [best[item] for item in distinct_items(truth, "")[1] & best.keys()]
-    sides = sorted(found), sorted(right)
+    found = sorted(verdicts(gold, predicted)[1])
+    sides = [value for value, _ in found], [value for value, right in found if right]
     return [
         CountedScore.from_counts(total, *(len(side) - bisect_left(side, cut) for side in sides))
         for cut in thresholds

@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import signal
@@ -8,6 +9,7 @@ import pytest
 
 import tfjoint
 from tfjoint.cli import main
+from tfjoint.display import gallery
 
 SENTENCE = "Nadia Ferreira works for Brightwater Labs in São Paulo."
 GOOD = '{"text": "Ann left", "entities": [{"start": 0, "end": 3, "type": "P"}]}\n'
@@ -39,6 +41,8 @@ def test_the_demo_is_quiet_and_ends_with_extractions(tmp_path):
     command = [sys.executable, "-m", "tfjoint", "demo", "--out", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Nadia Ferreira --works_for--> Brightwater Labs" in done.stdout
+    assert "Halcyon Bank --based_in--> Dublin" in done.stdout
+    assert "Halcyon Bank --lives_in" not in done.stdout
     assert (tmp_path / "serving" / "1" / "saved_model.pb").is_file()
     ours = ("Device", "Training on", "Epoch", "Saved", "Exported")
     assert [line for line in done.stderr.splitlines() if not line.startswith(ours)] == []
@@ -105,6 +109,60 @@ def test_predict_refuses_one_over_long_document_and_goes_on(run, tmp_path):
     code, out, err = run("predict", "MODEL", "in.jsonl")
     assert [("error" in r, bool(r["entities"])) for r in records(out)] == [(0, 1), (1, 0), (0, 1)]
     assert code == 1 and "in.jsonl, line 2" in err
+
+
+def test_predict_draws_a_bounded_page_and_still_writes_everything(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(gallery, "MAX_DOCUMENTS", 5)
+    code, out, err = run("predict", "MODEL", "dev.jsonl", "--html", "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert (code, len(records(out))) == (0, 80)
+    assert page.count("<sub ") == sum(len(record["entities"]) for record in records(out)[:5]) > 0
+    assert "75 documents not shown" in page and "75 documents not shown" in err
+
+
+def test_the_page_is_written_when_the_pipe_closes_early(run, tmp_path, monkeypatch):
+    def closed(documents, *_, **__):
+        next(documents)
+        raise BrokenPipeError
+
+    monkeypatch.setattr("tfjoint.cli.models.write", closed)
+    assert run("predict", "MODEL", "dev.jsonl", "--html", "page.html")[0] == 0
+    assert "line 80" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_predict_writes_triples_to_a_csv_file(run, model, tmp_path):
+    code, out, err = run("predict", "MODEL", "dev.jsonl", "--out", "out.CSV")
+    with (tmp_path / "out.CSV").open(encoding="utf-8-sig", newline="") as file:
+        rows = [(row["head"], row["relation"], row["tail"]) for row in csv.DictReader(file)]
+    assert rows == [
+        (d.entities[r.head].text, r.type, d.entities[r.tail].text)
+        for d in model.extract(tfjoint.sample("dev"))
+        for r in d.relations
+    ]
+    assert (code, out) == (0, "") and rows and "entities without a row" in err
+
+
+def test_evaluate_writes_a_report_beside_its_scores(run, tmp_path):
+    code, out, _ = run("evaluate", "MODEL", "dev.jsonl", "--json", "--html", "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert code == 0 and f">{100 * json.loads(out)['relations']['micro']['f1']:.1f}<" in page
+    assert "MODEL on dev.jsonl" in page and "<h4" in page
+
+
+@pytest.mark.parametrize(
+    ("command", "flags", "message"),
+    [
+        ("evaluate", ["--html", "dev.jsonl"], "also an input"),
+        ("predict", ["--html", "dev.jsonl"], "also an input"),
+        ("predict", ["--html", "a", "--out", "./a"], "its own file"),
+        ("predict", ["--html", "-"], "name of a file"),
+        ("evaluate", ["--html", "."], "is a folder"),
+    ],
+)
+def test_a_bad_page_name_is_refused_before_the_model_loads(run, command, flags, message):
+    code, out, err = run(command, "missing.keras", "dev.jsonl", *flags)
+    assert (code, out, len(err.splitlines())) == (1, "", 1) and message in err
+    assert len(tfjoint.read("dev.jsonl")) == 80
 
 
 def test_convert_and_back(run):

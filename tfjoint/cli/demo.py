@@ -9,7 +9,13 @@ from tfjoint.cli.common import Options, add_command, show
 from tfjoint.documents import Document
 from tfjoint.notes import logger
 
-_SETTINGS = {"vectors": "none", "seed": 0, "epochs": 6, "input_dropout": 0.1, "learning_rate": 4e-3}
+_SETTINGS = {
+    "vectors": "none",
+    "seed": 0,
+    "epochs": 12,
+    "input_dropout": 0.1,
+    "learning_rate": 4e-3,
+}
 _TEXTS = [
     "Nadia Ferreira works for Brightwater Labs in Lisbon.",
     "Tomas Berg, who lives in Oslo, Norway, met a reporter on Monday.",

@@ -26,7 +26,7 @@ MAX_ITEMS = 2_000
 MAX_NESTING = 6
 MAX_ARROWS_PER_LINE = 24
 
-_HUES = 210, 30, 140, 285, 0, 55, 180, 325, 90, 250
+_HUES = 210, 30, 140, 285, 55, 180, 320, 90, 250  # no red, which marks mistakes
 _LABEL, _FAR_END, _MENTION = 40, 16, 120  # characters shown of each
 _LABEL_SCALE = 0.85
 _SPACES = re.compile(r"[\t-\r \x85\u2028\u2029]+")

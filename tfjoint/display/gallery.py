@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from tfjoint.alignment import as_documents
 from tfjoint.display.drawing import Drawing, Palette
 from tfjoint.display.markup import Picture, remark, tag
-from tfjoint.documents import Document
+from tfjoint.documents import Document, as_documents
 from tfjoint.errors import InputError
 from tfjoint.notes import Notes
 from tfjoint.tables import shortened

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfjoint.alignment import Arrow, as_documents
-from tfjoint.documents import Document
+from tfjoint.alignment import Arrow
+from tfjoint.documents import Document, as_documents
 from tfjoint.errors import InputError
 from tfjoint.scoring import extract_to_score, relations_by_threshold
 from tfjoint.tables import shortened
@@ -59,7 +59,7 @@ def _validation_step(epochs: np.ndarray, count: int) -> int:
     steps = [step for step in range(1, epochs[-1] + 1) if (epochs % step == 0).sum() == count]
     if not steps:
         raise InputError(f"Cannot tell to which of {len(epochs)} epochs {count} values belong.")
-    return steps[-1]
+    return min(steps, key=lambda step: epochs[-1] % step)  # of several, one that ends the run
 
 
 def plot_transitions(model: Any) -> "Figure":
@@ -87,9 +87,11 @@ def plot_transitions(model: Any) -> "Figure":
         _mark_cells(axes, grid, limit)
     figure.colorbar(image, ax=row, label="Transition weight")
     caption = f"Framed: above {STRONG_TRANSITION}."
+    if any(name.endswith("←") for name in relations):
+        caption += " ← after a label: the second entity is the head."
     if (len(columns), len(rows)) != (len(types), len(relations)):
         caption += (
-            f" Shown: the strongest {len(columns)} of {len(types):,} types"
+            f"\nShown: the strongest {len(columns)} of {len(types):,} types"
             f" and {len(rows)} of {len(relations):,} relations."
         )
     figure.supxlabel(caption, fontsize="small")

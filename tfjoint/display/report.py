@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from markupsafe import Markup
 
-from tfjoint.alignment import as_documents
 from tfjoint.display.drawing import Drawing, Flags, Palette
 from tfjoint.display.gallery import MAX_MARKUP, name_of
 from tfjoint.display.lines import isolated
@@ -18,14 +17,14 @@ from tfjoint.display.mistakes import (
     entity_mistakes,
     relation_mistakes,
 )
-from tfjoint.documents import Document
+from tfjoint.documents import Document, as_documents
 from tfjoint.errors import InputError
 from tfjoint.scoring import STRICT, Item, TaskScores, distinct_items, items_of, score, score_rows
 from tfjoint.tables import shortened
 
 MAX_MATRIX_LABELS = 25
 MAX_COMMON_MISTAKES = 15
-_HALF_WIDTH = 62
+_HALF_WIDTH = 74
 _NONE = "(none)"
 
 

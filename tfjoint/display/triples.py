@@ -4,9 +4,8 @@ import csv
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from tfjoint.alignment import as_documents
 from tfjoint.display.gallery import name_of
-from tfjoint.documents import Document, Entity
+from tfjoint.documents import Document, Entity, as_documents
 from tfjoint.files import PathLike, replacing
 from tfjoint.notes import Notes
 from tfjoint.scoring import require_ends
