@@ -107,7 +107,7 @@ def test_duplicates_are_compared_as_tokens_and_conflicts_stand_apart():
     assert check([*clean(), same, turned, retyped, Document(""), Document(" ")]).warnings == [
         "train: 2 documents repeat an earlier text with conflicting labels "
         "(first: document 12, which repeats document 1)",
-        "train: 1 documents repeat an earlier text with the same labels "
+        "train: 1 document repeats an earlier text with the same labels "
         "(first: document 11, which repeats document 0)",
     ]
 
@@ -116,8 +116,8 @@ def test_overlap_of_train_and_dev():
     dev = [marked("Ann stayed.", [ANN]), marked("Ann left.", [ANN], source="dev.jsonl:2")]
     warnings = check(clean(), [*dev, marked("Ann joined Acme in 3 .")]).warnings
     assert "document 2, which repeats document 3" in only(warnings, "but for spacing")
-    finding = only(warnings, "also stand in train")
-    assert finding.startswith("dev: 1 documents")
+    finding = only(warnings, "also stands in train")
+    assert finding.startswith("dev: 1 document ")
     assert finding.endswith("(first: dev.jsonl:2, which repeats document 10)")
 
 
@@ -126,7 +126,7 @@ def test_nesting_and_partial_overlap():
     document = marked("Bank of China Sea Office", [(span, "Org") for span in spans])
     assert check([*clean(), document]).notes == [
         "train: 2 entities are nested in another (first: document 11, 'Bank')",
-        "train: 1 entities partly overlap another (first: document 11, 'China Sea')",
+        "train: 1 entity partly overlaps another (first: document 11, 'China Sea')",
     ]
 
 

@@ -29,6 +29,15 @@ _GITHUB = "https://raw.githubusercontent.com"
 _TF_MTRNN = f"{_GITHUB}/pgcool/TF-MTRNN/257d75d96c4f446c16bb0af491f2cc34229c8baa/data/CoNLL04"
 _TABLERT = f"{_GITHUB}/YoumiMa/TablERT/4eab904878edd5a12dd9dbac021b1f958461dfe2/data/datasets"
 _TANL = f"{_GITHUB}/JerryHao2001/thesis-tanl/79612fe4a2cfbd5a53b928c5224b7742a7a1515d/data/scierc"
+_GUM = f"{_GITHUB}/amir-zeldes/gum/72ce5ac14978a324c2fd18d49484e65292cbe316"
+
+
+def _listed(checksums: str, base_url: str) -> tuple[RemoteFile, ...]:
+    """The files that a list in the package names, as `sha256sum` writes it."""
+    lines = (Path(__file__).with_name("data") / checksums).read_text("utf-8").splitlines()
+    return tuple(
+        RemoteFile(path, f"{base_url}/{path}", sha256) for sha256, path in map(str.split, lines)
+    )
 
 
 def _files(folder: str, base_url: str, checksums: dict[str, str]) -> list[RemoteFile]:
@@ -130,6 +139,12 @@ CORPORA = {
                 },
             ),
         ),
+    ),
+    "gum": Corpus(
+        "GUM 11.1 (Zeldes 2017) was labelled by the annotators that its LICENSE.txt names. These "
+        "are six of its genres. The annotations are under CC BY 4.0, and the texts under "
+        "CC BY 4.0, CC BY-SA 3.0 or CC BY 2.5.",
+        _listed("gum.sha256", _GUM),
     ),
 }
 

@@ -111,10 +111,7 @@ def test_dygie_counts_what_it_cannot_hold(parse):
 @pytest.mark.parametrize(
     ("content", "name"),
     [
-        ("#begin document (a); part 000\na 0 0 Ann NNP (TOP(NP*)) - - - - * -\n", "CoNLL-2012"),
-        ("a 0 0 Ann NNP (TOP(NP*)) - - - - (PERSON) -\n", "CoNLL-2012"),
-        ("# text = Ann\n1\tAnn\tAnn\tPROPN\tNNP\t_\t0\troot\t_\t_\n", "CoNLL-U"),
-        ("( (S\n  (NP (NNP Ann))\n  (VP (VBD left))))\n", "bracketed parse trees"),
+        ("#FORMAT=WebAnno TSV 3.3\n", "WebAnno TSV"),
         ("T1\tP 0 3\tAnn\n", "brat annotations"),
     ],
 )

@@ -52,7 +52,7 @@ def test_an_empty_file_streams_nothing_and_cannot_be_read(save, format):
 
 
 def test_a_file_whose_tasks_were_all_skipped_says_why(save):
-    with pytest.raises(InputError, match=r"no documents.\n  1 tasks skipped: rejected"):
+    with pytest.raises(InputError, match=r"no documents.\n  1 task skipped: rejected"):
         read(save([{"text": "a", "answer": "reject"}]))
 
 

@@ -1,6 +1,5 @@
 import pytest
 
-from tfjoint import InputError
 from tfjoint.formats import WRITERS, read, write
 
 # Documents, entities and relations. A remark says why a count differs from the published one.
@@ -40,11 +39,3 @@ def test_the_two_forms_of_conll04_agree(data):
     columns = {document.id: document for document in read(data / "conll04/conll04.corp")}
     for document in read(data / "conll04/spert/conll04_test.json"):
         assert facts(columns[document.id]) == facts(document)
-
-
-@pytest.mark.parametrize("name", ["conll2012", "gum/dep", "gum/const"])
-def test_parsed_corpora_are_refused(data, name):
-    if not (data / name).exists():
-        pytest.skip(f"needs {name}")
-    with pytest.raises(InputError, match="does not read"):
-        read(data / name)

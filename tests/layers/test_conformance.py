@@ -20,9 +20,18 @@ ARGUMENTS = {
         "max_characters": 5,
         "end_after_padding": False,
         "gate_bias": -1.0,
+        "bias_initializer": "ones",
     },
     "KMaxPooling": {"k": 2},
     "LinearChainCRF": {"transition_initializer": "ones"},
+    "TreeRecursion": {
+        "units": 4,
+        "depth": 2,
+        "directions": "up",
+        "dropout": 0.01,
+        "kernel_initializer": "ones",
+        "bias_initializer": "ones",
+    },
 }
 SENTENCES = np.array(
     [
@@ -40,11 +49,13 @@ def make(name, /, **more):
 
 
 def strangers_model():
-    """All three layers in a row, with the mask left to Keras."""
+    """All the layers in a row, with the mask left to Keras."""
     keras.utils.set_random_seed(0)
     characters = keras.Input([None, None], dtype="int32")
     words = make("CharCNNHighway")(characters)
-    tags = make("LinearChainCRF")(keras.layers.Dense(3)(words))
+    chain = tf.zeros_like(characters[:, :, 0]) + tf.range(tf.shape(characters)[1]) - 1
+    states = layers.TreeRecursion(8, directions="down")(words, chain)
+    tags = make("LinearChainCRF")(keras.layers.Dense(3)(states))
     pooled = make("KMaxPooling")(tags)
     return keras.Model(characters, [words, tags, pooled])
 
@@ -70,7 +81,8 @@ def test_config_survives_json(name):
 def test_the_declared_shape_is_the_real_one(name):
     inputs = SENTENCES if name == "CharCNNHighway" else SENTENCES.astype(np.float32)
     layer = make(name)
-    assert layer.compute_output_shape(inputs.shape) == layer(inputs).shape
+    more = [np.tile([-1, 0, 0], (3, 1))] if name == "TreeRecursion" else []
+    assert layer.compute_output_shape(inputs.shape) == layer(inputs, *more).shape
 
 
 @each_layer

@@ -93,10 +93,11 @@ class TreeRecursion(keras.layers.Layer):
         self.supports_masking = True
 
     def build(self, input_shape: Any) -> None:
-        """`kernels` and `biases` go layer by layer, first up and then down."""
-        items = input_shape if isinstance(input_shape, list) else [input_shape]
+        """`kernels` and `biases` go through the layers up, then through those down."""
+        is_list = isinstance(input_shape, list) and not isinstance(input_shape[-1], int)
+        items = input_shape if is_list else [tf.TensorShape(input_shape)]
         width = sum((item[0] if isinstance(item, tuple) else item)[-1] for item in items)
-        self.kernels, self.biases = [], []
+        self.width, self.kernels, self.biases = width, [], []
         for direction in _DIRECTIONS[self.directions]:
             for layer in range(self.depth):
                 shape = [(self.units if layer else width) + self.units, self.units]
@@ -104,6 +105,12 @@ class TreeRecursion(keras.layers.Layer):
                 self.kernels.append(self._weight(f"{name}_kernel", shape, self.kernel_initializer))
                 self.biases.append(self._weight(f"{name}_bias", shape[1:], self.bias_initializer))
         self.built = True
+
+    def get_build_config(self) -> dict[str, int] | None:
+        return {"width": self.width} if self.built else None
+
+    def build_from_config(self, config: dict[str, int]) -> None:
+        self.build(tf.TensorShape([None, config["width"]]))
 
     def _weight(self, name: str, shape: list[int], initializer: Any) -> tf.Variable:
         # One initializer object would give every weight the same numbers.
@@ -168,7 +175,7 @@ class TreeRecursion(keras.layers.Layer):
                 sweep = _bottom_up if direction == "up" else _top_down
                 states = sweep(drive, recurrent, kept, levels)
             outputs.append(states if kept is None else states * kept)
-        return _take(tf.add_n(outputs), levels.places) * (1 / _SCALE)
+        return tf.gather(tf.add_n(outputs), levels.places) * (1 / _SCALE)
 
     def compute_output_shape(self, input_shape: Any) -> tf.TensorShape:
         if isinstance(input_shape, list):
@@ -215,11 +222,7 @@ def _in_order(item: Any, order: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 def _product(table: tf.Tensor, rows: tf.Tensor, block: tf.Tensor) -> tf.Tensor:
     products = tf.cast(table @ tf.cast(block, table.dtype), tf.float32)
-    return _take(tf.pad(products, [[1, 0], [0, 0]]), rows + 1)
-
-
-def _take(values: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
-    return tf.gather(values, rows)
+    return tf.gather(tf.pad(products, [[1, 0], [0, 0]]), rows + 1)
 
 
 def _by_level(values: tf.Tensor, sizes: tf.Tensor) -> tf.TensorArray:
@@ -255,8 +258,8 @@ def _bottom_up(
     states = _sweep(step, tf.size(sizes) - 1, 0, drives, _levels_like(drive, sizes))
     for wholes, parts in levels.wholes:
         sent = tf.pad(states if kept is None else states * kept, [[1, 0], [0, 0]])
-        sums = tf.reduce_sum(_take(sent, parts + 1), axis=1)
-        own = tf.nn.relu6(_take(drive, wholes[:, 0]) + sums @ kernel)
+        sums = tf.reduce_sum(tf.gather(sent, parts + 1), axis=1)
+        own = tf.nn.relu6(tf.gather(drive, wholes[:, 0]) + sums @ kernel)
         states = tf.tensor_scatter_nd_update(states, wholes, own)
     return states
 
@@ -271,7 +274,7 @@ def _top_down(
         """From the states of `level` to those of the level below."""
         below = level + 1
         sent = above if keeps is None else above * keeps.read(level)
-        received = _take(sent, levels.parent_slots.read(below)) @ kernel
+        received = tf.gather(sent, levels.parent_slots.read(below)) @ kernel
         states = tf.nn.relu6(tf.add_n([drives.read(below), received]))
         return below, states, done.write(below, states)
 

@@ -12,7 +12,7 @@ from tensorflow import keras
 from tfjoint.alignment import align_all
 from tfjoint.documents import Document
 from tfjoint.layers.tracing import without_autograph
-from tfjoint.models.batches import _stack
+from tfjoint.models.batches import stack_padded
 from tfjoint.models.datasets import MIN_STEPS, as_dataset, split_evenly
 from tfjoint.models.flat import take
 from tfjoint.models.spec import Spec
@@ -81,12 +81,12 @@ def make_dataset(
 
     def generate() -> Iterator[dict[str, Any]]:
         for group in split_evenly(next(epochs), steps):
-            numbers = _stack([row.words for row in group])
+            numbers = stack_padded([row.words for row in group])
             yield {
                 "words": numbers,
                 **{name: table[numbers] for name, table in tables.items()},
-                "links": _stack([row.links for row in group]),
-                "nodes": _stack([row.nodes for row in group]),
+                "links": stack_padded([row.links for row in group]),
+                "nodes": stack_padded([row.nodes for row in group]),
                 "counts": np.array([(len(r.words), len(r.nodes), r.entities) for r in group]),
             }
 

@@ -4,8 +4,7 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterable
 
-from tfjoint.alignment import as_documents
-from tfjoint.documents import Document
+from tfjoint.documents import Document, as_documents
 from tfjoint.errors import InputError
 from tfjoint.models.tree.features import MAX_LABELS, MAX_WORDS, Known
 from tfjoint.models.tree.lexicons import read_lexicons

@@ -36,7 +36,7 @@ class WordTable(keras.layers.Layer):
 
 
 class NodeInputs(keras.layers.Layer):
-    """Each node's input, in the form that `TreeRecursion` takes, and its siblings.
+    """Each node's input, in the form that `TreeRecursion` takes, its parts and its siblings.
 
     The input is the sentence's mean word; the node's word, its head and its siblings' heads;
     its own and its siblings' labels; and its lexicon bits.
@@ -53,7 +53,7 @@ class NodeInputs(keras.layers.Layer):
     @without_autograph
     def call(
         self, vectors: list[tf.Tensor], spelling: list[tf.Tensor], trees: Trees
-    ) -> tuple[list[Any], tuple[tf.Tensor, tf.Tensor]]:
+    ) -> tuple[list[Any], tf.Tensor, tuple[tf.Tensor, tf.Tensor]]:
         links = trees.links
         table = tf.concat([self.word_dropout(tf.add_n(vectors)), *spelling], axis=1)
         beside = siblings(links.parent)
@@ -74,7 +74,7 @@ class NodeInputs(keras.layers.Layer):
             tokens, take(sentence, leaves), tf.math.count_nonzero(is_root(links), dtype=tf.int32)
         )
         inputs = [(means, sentence), *words, self._labels_and_bits(trees, beside)]
-        return inputs, beside
+        return inputs, tf.stack([links.left_part, links.right_part], axis=1), beside
 
     def _labels_and_bits(self, trees: Trees, beside: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
         own = trees.labels - 1
@@ -141,7 +141,6 @@ class Network:
     def __call__(self, trees: Trees) -> tf.Tensor:
         vectors = [self.table(trees.rows), *([self.vectors(trees.pieces)] if self.vectors else [])]
         spelling = [self.spelling(trees.characters)] if self.spelling else []
-        inputs, beside = self.node_inputs(vectors, spelling, trees)
-        links = trees.links
-        parts = tf.stack([links.left_part, links.right_part], axis=1) if self.pyramid else None
-        return self.scorer(self.recursion(inputs, links.parent, parts), beside)
+        inputs, parts, beside = self.node_inputs(vectors, spelling, trees)
+        states = self.recursion(inputs, trees.links.parent, parts if self.pyramid else None)
+        return self.scorer(states, beside)
