@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -41,7 +42,7 @@ def show(browser, tmp_path):
 
 
 def plain(title):
-    return title.replace("\u2068", "").replace("\u2069", "")
+    return re.sub("[\u2066-\u2069]", "", title)
 
 
 def overlap(a, b):
@@ -137,7 +138,21 @@ def test_without_styles_it_still_reads(show, browser, marked):
         "document.querySelector('style').remove();"
         "document.querySelectorAll('[style]').forEach(e => e.removeAttribute('style'))"
     )
-    assert browser.find_element("tag name", "body").text == "AnnP is in RomeL.\nAnn → Rome: in"
+    assert browser.find_element("tag name", "body").text == "Ann P is in Rome L.\nAnn → Rome: in"
+
+
+def test_without_styles_an_arrow_in_arabic_still_points_at_the_tail(show, browser, hard_cases):
+    show(tfjoint.draw(hard_cases["rtl"]))
+    script = """
+        document.querySelector('style').remove();
+        const words = document.querySelector('.tfj-plain').firstChild, range = new Range();
+        return [...arguments].map(word => {
+            const at = words.data.indexOf(word);
+            range.setStart(words, at), range.setEnd(words, at + 1);
+            return range.getBoundingClientRect().left});
+    """
+    head, arrow, tail = browser.execute_script(script, "أحمد", "→", "Bank")
+    assert head < arrow < tail
 
 
 def test_the_report_puts_gold_beside_predicted(show, hard_cases):

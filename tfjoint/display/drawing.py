@@ -14,7 +14,7 @@ import numpy as np
 from markupsafe import Markup
 
 from tfjoint.display.grid import AFTER, BEFORE, Area, Grid, Stem, arrange, stack
-from tfjoint.display.lines import Line, Span, break_lines, isolated
+from tfjoint.display.lines import Line, Span, break_lines, isolated, pointing
 from tfjoint.display.markup import remark, tag
 from tfjoint.documents import Document, Entity, Relation
 from tfjoint.tables import shortened
@@ -172,7 +172,7 @@ class Drawing:
                 "mark" if cell.entities else "span",
                 _SPACES.sub(" ", self.text[cell.start : cell.end]),
                 style=cell.area,
-                dir=cell.direction,
+                class_=cell.direction and f"tfj-{cell.direction}",
                 title="\n".join(map(self._entity_words, cell.entities)),
             )
             for at in cell.entities:
@@ -187,6 +187,7 @@ class Drawing:
         shown = "…" * (entity.start < line.start) + shortened(label, _LABEL)
         return tag(
             "sub",
+            " ",
             tag("bdi", "✗ " * wrong + shown + "…" * (entity.end > line.end)),
             class_="tfj-wrong" * wrong,
             style=f"{area};z-index:{area.top};--hue:{self.palette.hue(label)}",
@@ -221,7 +222,7 @@ class Drawing:
         return isolated(_SPACES.sub(" ", shortened(mention, limit)))
 
     def _ends(self, relation: Relation) -> str:
-        return f"{self._mention(relation.head)} → {self._mention(relation.tail)}"
+        return pointing(self._mention(relation.head), self._mention(relation.tail))
 
     def _entity_words(self, at: int) -> str:
         verdict = self._verdict(self.entities[at], at in self.flags.entities)

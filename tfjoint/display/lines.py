@@ -62,6 +62,13 @@ def isolated(text: str) -> str:
     return f"\u2068{text}\u2069" if "rtl" in directions(text) else text
 
 
+def pointing(head: str, tail: str) -> str:
+    """An arrow between two `isolated` texts. It is not mirrored, so it must read left to right."""
+    words = f"{head} → {tail}"
+    is_plain = {*directions(head)} == {*directions(tail)} == {"ltr"}
+    return words if is_plain else f"\u2066{words}\u2069"
+
+
 def _width(character: str) -> float:
     if unicodedata.combining(character):
         return 0.1  # not nothing, or a line could hold any number of them

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from tfjoint.display.drawing import Drawing, Flags, Palette
 from tfjoint.display.gallery import MAX_MARKUP, name_of
-from tfjoint.display.lines import isolated
+from tfjoint.display.lines import isolated, pointing
 from tfjoint.display.markup import Picture, remark, tag
 from tfjoint.display.mistakes import (
     WRONG_LABEL,
@@ -142,7 +142,7 @@ class _Task:
 
 def _quote(item: Item, text: str) -> str:
     if isinstance(item[1], tuple):
-        return f"{_quote(item[1], text)} → {_quote(item[2], text)}"
+        return pointing(_quote(item[1], text), _quote(item[2], text))
     return f"“{isolated(shortened(text[item[1] : item[2]], 40))}”"
 
 
