@@ -129,8 +129,9 @@ def verdicts(
     tasks: tuple[list[Verdict], list[Verdict]] = [], []
     for truth, guess in zip(gold, predicted, strict=True):
         true, found = distinct_items(truth, truth.source), items_of(guess, guess.source)
-        for task, annotations in enumerate((guess.entities, guess.relations)):
-            confidences = [1.0 if each.score is None else each.score for each in annotations]
+        stated = [e.score for e in guess.entities], [r.score for r in guess.relations]
+        for task, scores in enumerate(stated):
+            confidences = [1.0 if each is None else each for each in scores]
             best = dict(sorted(zip(found[task], confidences, strict=True)))
             tasks[task].extend((value, item in true[task]) for item, value in best.items())
     return tasks

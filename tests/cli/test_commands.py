@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -83,6 +84,16 @@ def test_evaluate_names_unknown_labels_and_counts_them_as_misses(run, model, tmp
     gold = tfjoint.read("dev.jsonl")
     assert (code, json.loads(out)) == (0, tfjoint.score(gold, model.extract(gold)).to_dict())
     assert "not trained on: P" in err
+
+
+def test_evaluate_gives_offsets_to_a_model_that_finds_none(run, model, monkeypatch):
+    lenient = SimpleNamespace(to_dict=lambda: {"f1": 0.5})
+    monkeypatch.setattr(type(model), "paper_scores", lambda *_: lenient)
+    monkeypatch.setattr(type(model.pipeline), "needs_entities", True)
+    code, out, err = run("evaluate", "MODEL", "dev.jsonl", "--json")
+    entities = json.loads(out)["entities"]["micro"]
+    assert entities["gold"] == entities["predicted"] > 0
+    assert (code, json.loads(out)["lenient"]) == (0, {"f1": 0.5}) and "not their types" in err
 
 
 def test_predict_reads_files_csv_and_standard_input(run, model, tmp_path, monkeypatch):

@@ -149,7 +149,8 @@ def _reading_order(
             runs.append([])
         elif ways:
             runs[-1].append(at)
-    places, turned = list(range(len(texts))), {}
+    places = list(range(len(texts)))
+    turned: dict[int, str] = {}
     for run in (range(run[0], run[-1] + 1) for run in runs if run):
         # Reversing must not tear an entity that lies partly in the run.
         shared = ((len({*run} & {*cells}), len(cells)) for cells in entities.values())

@@ -65,7 +65,7 @@ def isolated(text: str) -> str:
 def pointing(head: str, tail: str) -> str:
     """An arrow between two `isolated` texts. It is not mirrored, so it must read left to right."""
     words = f"{head} → {tail}"
-    is_plain = {*directions(head)} == {*directions(tail)} == {"ltr"}
+    is_plain = set(directions(head)) == set(directions(tail)) == {"ltr"}
     return words if is_plain else f"\u2066{words}\u2069"
 
 
@@ -76,7 +76,7 @@ def _width(character: str) -> float:
 
 
 def _cost(text: str, at: int) -> int:
-    before, here = text[at - 1 : at + 1]
+    before, here = text[at - 1], text[at]
     if unicodedata.category(here) in ("Mn", "Mc", "Me", "Sk", "Cf") or before == "\u200d":
         return _CHARACTER
     between_words = before.isspace() or (here.isalnum() and 2 in (_width(before), _width(here)))
