@@ -15,6 +15,7 @@ class Run(NamedTuple):
     seconds: float
     peak_gb: float
     output: str
+    cpu_seconds: float
 
 
 def split_path(corpus: str, split: str) -> Path:
@@ -35,4 +36,5 @@ def run(*command: object) -> Run:
     if status:
         sys.exit(f"Failed: {' '.join(map(str, command))}")
     bytes_per_unit = 1 if platform.system() == "Darwin" else 1024
-    return Run(time.perf_counter() - started, usage.ru_maxrss * bytes_per_unit / 1e9, output)
+    peak_gb = usage.ru_maxrss * bytes_per_unit / 1e9
+    return Run(time.perf_counter() - started, peak_gb, output, usage.ru_utime + usage.ru_stime)

@@ -28,6 +28,9 @@ class Augmenter:
             row = self.rows[index]
             if random.random() < self.settings.swap_entities:
                 row = self._swap_entities(row, random)
+            crop = self.settings.unrelated_parts
+            if crop and random.random() < crop:
+                rows += _unrelated_part(row, random)
             # Without this, a model that has seen only single sentences relates across full stops.
             ended = rows and rows[-1].words[-1] in self.sentence_ends
             if ended and random.random() < self.settings.join_sentences:
@@ -54,6 +57,30 @@ class Augmenter:
             mention[1] += shift
         words = np.concatenate([*parts, row.words[copied:]])
         return Row(words, np.array(mentions, np.int32).reshape(-1, 4), row.links)
+
+
+def _unrelated_part(row: Row, random: np.random.Generator) -> list[Row]:
+    """A stretch with two mentions or more and no relation, if the row has one, and its last token.
+
+    Corpora often hold only sentences with a relation, which teaches that some pair must have one.
+    """
+    mentions, links, count = row.mentions, row.links, len(row.mentions)
+    # For each mention, the earliest at which a relation from it or from a later one is complete.
+    limits = np.full(count, count)
+    np.minimum.at(limits, links[:, 0], links[:, 1])
+    limits = np.minimum.accumulate(limits[::-1])[::-1]
+    choices = np.flatnonzero(limits - np.arange(count) >= 2)
+    if not len(links) or not len(choices):
+        return []
+    low = choices[random.integers(len(choices))]
+    high = limits[low]
+    start = mentions[:low, 1].max(initial=-1) + 1
+    stop = mentions[high, 0] if high < count else len(row.words) - 1
+    kept = mentions[low:high]
+    if start > kept[0, 0] or stop <= kept[:, 1].max() or mentions[:, 1].max() == len(row.words) - 1:
+        return []  # it would hold a part of another mention
+    words = np.concatenate([row.words[start:stop], row.words[-1:]])
+    return [Row(words, kept - np.array([start, start, 0, 0], np.int32), links[:0])]
 
 
 def _join(before: Row, after: Row) -> Row:

@@ -19,8 +19,6 @@ from tfjoint.models.spec import Spec
 from tfjoint.models.words import WordFeatures, to_utf8
 from tfjoint.notes import Notes
 
-# A small corpus is gone through several times an epoch, each time varied, up to this many tokens.
-EPOCH_TOKENS = 55_000
 MAX_PASSES = 4
 MIN_STEPS = 16
 _VALIDATION_BATCH_TOKENS = 2048
@@ -43,11 +41,11 @@ def make_dataset(
 
     tokens = sum(len(row.words) for row in rows)
     if shuffle:
-        passes = int(np.clip(round(EPOCH_TOKENS / tokens), 1, MAX_PASSES))
+        assert isinstance(spec.settings, HeadSettings)
+        passes = int(np.clip(round(spec.settings.epoch_tokens / tokens), 1, MAX_PASSES))
         passes = max(passes, -(-MIN_STEPS // len(rows)))
         steps = max(tokens * passes // spec.settings.batch_tokens, MIN_STEPS)
         steps = min(steps, len(rows) * passes)
-        assert isinstance(spec.settings, HeadSettings)
         augmenter = Augmenter(rows, words, spec.settings)
         seed = random.getrandbits(31) if spec.settings.seed is None else spec.settings.seed
         epochs = (

@@ -218,7 +218,8 @@ def _annotations(document: Document) -> bytes:
     """What training sees of a document. Its id, meta and scores may change freely."""
     entities = [(entity.start, entity.end, entity.type) for entity in document.entities]
     relations = [(relation.head, relation.tail, relation.type) for relation in document.relations]
-    return json.dumps([document.text, entities, relations], default=int).encode()
+    parse = [] if document.parse is None else [document.parse]
+    return json.dumps([document.text, entities, relations, *parse], default=int).encode()
 
 
 def _digest(parts: Iterable[bytes]) -> str:

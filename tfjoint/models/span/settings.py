@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -13,13 +13,17 @@ class HeadSettings(Settings):
     training_only = Settings.training_only | {
         "swap_entities",
         "join_sentences",
+        "unrelated_parts",
         "dropout",
         "input_dropout",
         "word_dropout",
     }
+    # A small corpus is gone through several times an epoch, each time varied, up to this many tokens.
+    epoch_tokens: ClassVar[int] = 55_000
 
     swap_entities: Share = 0.5
     join_sentences: Share = 0.2
+    unrelated_parts: Share = 0.3
     character_kernels: Annotated[int, Field(ge=1, le=256)] = 32
     context_filters: Size = 128
     context_layers: Depth = 4

@@ -11,11 +11,14 @@ DEFAULT_ENCODER = "google-bert/bert-base-cased"
 class TransformerSettings(HeadSettings):
     training_only = HeadSettings.training_only | {"encoder_rate", "encoder_dropout"}
     prepared_from = ("encoder",)
+    epoch_tokens = 25_000
 
     encoder: Source = DEFAULT_ENCODER
     encoder_rate: Annotated[float, Field(gt=0)] | Literal["auto"] = "auto"
     encoder_dropout: Share = 0.1
 
+    swap_entities: Share = 0.25
+    join_sentences: Share = 0.1
     character_kernels: Annotated[int, Field(ge=1, le=256)] = 16
     context_filters: Size = 256
     context_layers: Depth = 1
@@ -29,4 +32,4 @@ class TransformerSettings(HeadSettings):
 
     @property
     def default_epochs(self) -> int:
-        return 8
+        return 12
