@@ -1,4 +1,4 @@
-"""The sentences of Roth and Yih's corpus that CoNLL04's splits leave out, as none holds a relation."""
+"""The sentences of Roth and Yih's corpus that hold no relation, which CoNLL04 leaves out."""
 
 import random
 from typing import NamedTuple

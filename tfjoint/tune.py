@@ -62,6 +62,7 @@ def _parser() -> Parser:
     add("--epochs", metavar="N", type=count, help="of a full trial; default: as for train")
     add("--preset", metavar="NAME", help="the architecture, as for train")
     add("--vectors", metavar="SOURCE", help="pretrained vectors, as for train")
+    add("--encoder", metavar="SOURCE", help="of the transformer preset, as for train")
     add("--seed", metavar="N", type=_at_least(0, int), help="of trials and search; default: 0")
     add_format_flags(parser)
     return parser
@@ -87,7 +88,9 @@ def _tune(options: Options, arguments: list[str]) -> None:
     from tfjoint.tuning.hypermodel import HyperModel
     from tfjoint.tuning.searching import search
 
-    flags = {name: vars(options)[name] for name in ("preset", "vectors", "seed", "epochs")}
+    flags = {
+        name: vars(options)[name] for name in ("preset", "vectors", "encoder", "seed", "epochs")
+    }
     given = {name: value for name, value in flags.items() if value is not None}
     hypermodel = HyperModel(documents, dev, space=options.space, **given)
     results = search(

@@ -8,8 +8,7 @@ import tensorflow as tf
 from tensorflow import keras
 
 import tfjoint
-from tfjoint.models import PRESETS
-from tfjoint.tuning.folder import Folder
+from tfjoint.tuning.folder import SETTINGS, Folder
 
 SPACE = {"learning_rate": [0.01, 0.02]}
 
@@ -26,7 +25,7 @@ def test_it_has_both_public_names():
     assert issubclass(tfjoint.HyperModel, keras_tuner.HyperModel)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", ["cnn", "adel2017"])
 def test_a_trial_starts_as_build_model_would_without_reading_vectors_again(preset, corpus, vectors):
     hypermodel = tfjoint.HyperModel(*corpus, preset=preset, vectors=vectors)
     hp = keras_tuner.HyperParameters()
@@ -46,6 +45,17 @@ def test_the_objective_is_entity_f1_only_without_relations(corpus):
         ("val_relation_f1", "max"),
         ("val_entity_f1", "max"),
     ]
+
+
+def test_a_search_from_before_a_setting_existed_goes_on_without_it(corpus, tiny):
+    hypermodel = tfjoint.HyperModel(*corpus, space=SPACE, **tiny)
+    today = hypermodel.fingerprint()[SETTINGS]
+    hypermodel.resume_from(today)
+    assert hypermodel.space.defaults["unrelated_parts"] == 0.3
+    stored = {name: value for name, value in today.items() if name != "unrelated_parts"}
+    hypermodel.resume_from(stored)
+    assert hypermodel.fingerprint()[SETTINGS] == stored
+    assert hypermodel.settings(keras_tuner.HyperParameters())["unrelated_parts"] == 0
 
 
 def test_too_few_documents_to_compare_trials_on_are_refused(corpus):

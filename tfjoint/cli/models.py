@@ -1,4 +1,4 @@
-"""The commands that train a model or use one."""
+"""The commands that use a model."""
 
 import collections
 import itertools
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import tfjoint
+from tfjoint.calibration import calibration_errors
 from tfjoint.cli.common import (
     Options,
     Parser,
@@ -26,20 +27,6 @@ from tfjoint.scoring import extract_to_score
 
 
 def add_commands(commands: Any) -> None:
-    parser = add_command(commands, train)
-    parser.add_argument("data", metavar="DATA", help="annotations: a file or a folder")
-    parser.add_argument("--out", metavar="MODEL", required=True, help="the .keras file to write")
-    parser.add_argument("--dev", metavar="DATA", help="by default a tenth of DATA is held out")
-    parser.add_argument("--preset", metavar="NAME", help="the architecture; default: cnn")
-    parser.add_argument("--config", metavar="FILE", help="a TOML file of settings; flags win")
-    parser.add_argument("--init", metavar="MODEL", help="go on from this model")
-    parser.add_argument(
-        "--vectors", metavar="SOURCE", help="a Hub name, a vector file, spacy:PIPELINE or none"
-    )
-    parser.add_argument("--seed", metavar="N", type=int, help="default: 0")
-    parser.add_argument("--epochs", metavar="N", type=int, help="default: 30, fewer on large data")
-    add_format_flags(parser)
-
     parser = _model_command(commands, evaluate)
     parser.add_argument("data", metavar="DATA")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON, 0 to 1")
@@ -75,23 +62,6 @@ def _add_input_flags(parser: Parser) -> None:
     add_format_flags(parser)
 
 
-def train(options: Options) -> None:
-    """Train a model and save its best epoch."""
-    from tfjoint.config import read_toml
-
-    refuse_overwriting(options.out, options.data, options.dev, options.config)
-    require_writable(options.out)
-    settings = {"seed": 0} | (read_toml(options.config) if options.config else {})
-    for name in ("documents", "dev", "out", "callbacks", "init"):
-        if name in settings:
-            raise InputError(f"{options.config}: {name!r} is not a setting.")
-    flags = {name: vars(options)[name] for name in ("preset", "init", "vectors", "seed", "epochs")}
-    settings |= {name: value for name, value in flags.items() if value is not None}
-    documents = read_data(options.data, options)
-    dev = read_data(options.dev, options) if options.dev else None
-    tfjoint.train(documents, dev, out=options.out, **settings)
-
-
 def evaluate(options: Options) -> None:
     """Score a model strictly, end to end, per class and overall."""
     _check_outputs(options, options.model, options.data)
@@ -109,11 +79,18 @@ def evaluate(options: Options) -> None:
     unknown |= {*scores.relations.classes}.difference(schema.relation_types)
     if unknown:
         logger.warning("Labels that the model was not trained on: %s", ", ".join(sorted(unknown)))
-    lenient = model.paper_scores(gold)
+    lenient, errors = model.paper_scores(gold), calibration_errors(gold, found)
     if options.json:
-        show(json.dumps(scores.to_dict() | ({"lenient": lenient.to_dict()} if lenient else {})))
+        extras = {"calibration_error": errors} | ({"lenient": lenient.to_dict()} if lenient else {})
+        show(json.dumps(scores.to_dict() | extras))
     else:
-        show(f"{scores}\n\n{lenient}" if lenient else scores)
+        gaps = ", ".join(
+            f"{kind} {100 * gap:.1f}" for kind, gap in errors.items() if gap is not None
+        )
+        calibration = (
+            gaps and f"Calibration error, the gap between confidence and precision: {gaps}"
+        )
+        show("\n\n".join(map(str, filter(None, [scores, calibration, lenient]))))
     if options.html:
         threshold = model.threshold.numpy() if options.threshold is None else options.threshold
         note = f"{options.model} on {options.data}, at threshold {threshold:.2f}. {given}"

@@ -33,6 +33,8 @@ class Settings(BaseModel):
     training_only: ClassVar[frozenset[str]] = frozenset({"seed", "learning_rate", "batch_tokens"})
     # `Extractor.prepare` reads only these, so models that agree on them can share its work.
     prepared_from: ClassVar[tuple[str, ...]] = ()
+    # Settings newer than the first release, with the value that does what was done without them.
+    before_added: ClassVar[Mapping[str, Any]] = {}
 
     seed: Annotated[int, Field(ge=0, lt=2**31)] | None = None
     learning_rate: Annotated[float, Field(gt=0)] = 2e-3

@@ -12,6 +12,7 @@ from tfjoint.errors import InputError
 from tfjoint.files import PathLike, replacing, require_writable
 
 FORMAT = 1
+SETTINGS = "fixed and default settings"
 
 
 class Folder:
@@ -50,6 +51,10 @@ class Folder:
             yield
         finally:
             lock.release()
+
+    def stored_settings(self) -> dict[str, Any] | None:
+        settings = read_json(self.identity).get(SETTINGS) if self.identity.is_file() else None
+        return settings if isinstance(settings, dict) else None
 
     def require_same(self, fingerprint: dict[str, Any]) -> None:
         stored, wanted = read_json(self.identity), json.loads(json.dumps(fingerprint))

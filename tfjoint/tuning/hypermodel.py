@@ -28,6 +28,7 @@ from tfjoint.scoring import extract_to_score, score
 from tfjoint.training import devices
 from tfjoint.training.recipe import RefuseDivergence, default_epochs, require_count, split
 from tfjoint.training.tracing import prepare_optimizer
+from tfjoint.tuning.folder import SETTINGS
 from tfjoint.tuning.space import Choices, bundled_space, parse_space
 
 _TIMING_SECONDS = 0.5
@@ -150,16 +151,28 @@ class HyperModel(keras_tuner.HyperModel):
             checkpoint.on_epoch_end(epochs - 1, measures)
         return measures
 
+    def resume_from(self, stored: dict[str, Any]) -> None:
+        """Let a search that began before a setting existed go on as it began, without it."""
+        kind = preset_class(self.preset).settings_class
+        for name, value in kind.before_added.items():
+            if name not in stored and self.space.defaults[name] == kind.model_fields[name].default:
+                self.space.defaults[name] = value
+
     def fingerprint(self) -> dict[str, Any]:
         """Everything that trials must share to be comparable, under names fit for a message."""
         starts = self._listed_starts()
+        before_added = preset_class(self.preset).settings_class.before_added
         layers = [weights for start in starts for weights in start.pretrained.values()]
         return {
             "training data": _digest(map(_annotations, self.documents)),
             "dev data": _digest(map(_annotations, self.dev)),
             "preset": self.preset,
             "search space": {name: vars(values) for name, values in self.space.searched.items()},
-            "fixed and default settings": self.space.defaults,
+            SETTINGS: {
+                name: value
+                for name, value in self.space.defaults.items()
+                if (name, value) not in before_added.items()
+            },
             "epochs": self.epochs,
             "vectors": _digest(array.tobytes() for weights in layers for array in weights),
             "network": _digest(json.dumps(start.shapes).encode() for start in starts),

@@ -5,7 +5,6 @@ import logging
 import math
 import time
 from collections.abc import Sequence
-from importlib import metadata
 
 import tensorflow as tf
 
@@ -61,11 +60,12 @@ def search(
     else:
         logger.info("Device: %s.", describe_devices(tf.distribute.get_strategy()))
 
+    if (stored := folder.stored_settings()) is not None:
+        hypermodel.resume_from(stored)
     with _each_warning_once():
         space, objective, epochs = hypermodel.space, hypermodel.objective, hypermodel.epochs
         oracle = make_oracle(method, space, folder, objective, epochs, max_trials)
-        release = metadata.version("tfjoint")
-        fingerprint = {**hypermodel.fingerprint(), "method": method, "tfjoint release": release}
+        fingerprint = {**hypermodel.fingerprint(), "method": method}
         if role == "worker":
             with cluster.join(oracle) as chief:
                 folder.require_same(fingerprint)

@@ -18,7 +18,8 @@ class HeadSettings(Settings):
         "input_dropout",
         "word_dropout",
     }
-    # A small corpus is gone through several times an epoch, each time varied, up to this many tokens.
+    before_added = {"unrelated_parts": 0.0}  # noqa: RUF012
+    # A small corpus is gone through several times an epoch, each time varied, up to this size.
     epoch_tokens: ClassVar[int] = 55_000
 
     swap_entities: Share = 0.5
