@@ -5,6 +5,8 @@ import pytest
 
 import tfjoint
 
+pytest_plugins = ["tiny_bert"]
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 

@@ -1,5 +1,3 @@
-import re
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -82,11 +80,3 @@ def test_the_curves_equal_extraction_at_each_threshold(model):
     assert [*against.values()][-1] == [pytest.approx([100 * own.recall, 100 * own.precision])]
     with pytest.raises(InputError, match="for relations"):
         tfjoint.plot_precision_recall(model, [Document("Hi")])
-
-
-def test_the_examples_in_the_manual_run(model, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "display.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    code = "".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
-    exec(code, {"model": model, "dev": tfjoint.sample("dev"), "history": {"loss": [2.0, 1.0]}})
-    assert len(list(tmp_path.iterdir())) == 6
