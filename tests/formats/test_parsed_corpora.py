@@ -153,7 +153,9 @@ def test_check_gives_the_share_of_entities_on_nodes(parse):
     shares = {"as_parsed": 0.25, "binarized": 0.5, "with_pyramid": 0.75}
     assert report.to_dict()["splits"]["train"]["entities_on_nodes"] == shares
     assert "match a node of the parse" in str(report) and "75.0%" in str(report)
-    assert "no parse" in str(report.warnings) and "where the text has" in str(report.warnings)
+    assert "without a parse" in str(report.warnings) and "where the text has" in str(
+        report.warnings
+    )
 
 
 def test_the_three_forms_of_gum_agree(data):

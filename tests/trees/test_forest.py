@@ -171,7 +171,7 @@ def test_convert_adds_parses_from_spacy_and_keeps_the_offsets(tmp_path):
     path.write_text(text)
     assert main(["convert", str(path), "--parse", "en_core_web_sm", "--out", str(out)]) == 0
     (document,) = read(out)
-    assert document.text == text and len(forest_of(document, BINARY).roots) == 2
+    assert document.text == text and document.parse["heads"].count(0) == 2
     assert ("compound", "New York", "York") in inner_nodes(document)
     with pytest.raises(InputError, match="spacy download"):
         parse_with_spacy(["Ann"], "no_such_pipeline")

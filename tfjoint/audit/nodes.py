@@ -18,7 +18,7 @@ def on_nodes(split: Split) -> OnNodes | None:
         for index, form in enumerate(_FORMS):
             forest, error = forest_or_error(document, form)
             if error == NO_PARSE:
-                split.warnings.add("documents have no parse, unlike the others", aligned.where)
+                split.warnings.add("documents without a parse", aligned.where)
             elif error:
                 split.warnings.add("parses that li2017 would refuse", f"{aligned.where}: {error}")
             if error or not entities:

@@ -97,7 +97,7 @@ def _node_rows(columns: list[OnNodes | None]) -> list[list[str]]:
         "with_pyramid": "  and with pyramid nodes",
     }
     return [
-        [heading, *(_percent(shares and getattr(shares, name)) for shares in columns)]
+        [heading, *(_percent(getattr(shares, name, None)) for shares in columns)]
         for name, heading in headings.items()
         if any(columns)
     ]

@@ -32,7 +32,7 @@ def recognises(lines: list[str]) -> bool:
 
 
 def read(source: Source, reading: Reading) -> Iterator[Document]:
-    sentences: Counter[str] = Counter()
+    sentences: Counter[tuple[str, str]] = Counter()
     for rows in _sentences(source):
         for number, row in rows:
             if len(row) <= (_NAMES if reading.labels else _PARSE):
@@ -41,12 +41,12 @@ def read(source: Source, reading: Reading) -> Iterator[Document]:
                     f"found {len(row)}: {shown(' '.join(row))}."
                 )
         number, (name, part, *_) = rows[0]
-        sentences[f"{name}:{part}"] += 1
+        sentences[name, part] += 1
         draft = Draft.of_tokens(
             [unescape(row[_WORD]) for _, row in rows],
             source.at(number),
             reading,
-            f"{name}:{part}:{sentences[f'{name}:{part}']}",
+            f"{name}:{part}:{sentences[name, part]}",
         )
         if set(draft.document.tokens or ()) == {"[WORD]"}:
             raise InputError(

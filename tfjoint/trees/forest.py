@@ -28,7 +28,7 @@ class TreeForm:
     """How parses are reshaped for a model. The defaults are those of the `li2017` settings."""
 
     binarize: bool = True
-    pyramid: bool = False
+    pyramid: bool = True
 
     def __str__(self) -> str:
         return f"binarize={self.binarize}, pyramid={self.pyramid}"
@@ -53,18 +53,16 @@ class Forest(NamedTuple):
 
     Attributes:
         starts, ends: the offsets of each token in the text.
-        roots: the node at which each sentence begins.
     """
 
     starts: list[int]
     ends: list[int]
     labels: list[str]
     links: list[Links]
-    roots: list[int]
 
     @classmethod
     def empty(cls) -> "Forest":
-        return cls([], [], [], [], [])
+        return cls([], [], [], [])
 
     def words(self, text: str) -> list[str]:
         return [text[start:end] for start, end in zip(self.starts, self.ends, strict=True)]
@@ -129,7 +127,6 @@ def _locate(words: list[str], text: str, forest: Forest) -> None:
 
 def _add_tree(root: Node, pyramid: bool, forest: Forest) -> None:
     links, shift = forest.links, len(forest.links)
-    forest.roots.append(shift)
     for node, parent in top_down(root):
         forest.labels.append(node.label)
         links.append(

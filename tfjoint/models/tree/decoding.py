@@ -32,7 +32,7 @@ def decode(logits: tf.Tensor, links: Links, nested: bool) -> tuple[tf.Tensor, tf
     tokens = tf.minimum(first[:, None] + np.arange(PYRAMID_TOKENS, dtype=np.int32), last[:, None])
     count = tf.maximum(tf.reduce_max(links.last), 0) + 1
     clash = _crosses if nested else _overlaps
-    free = ~clash(tokens, *take((links.first, links.last), chosen), count)
+    free = ~clash(tokens, take(links.first, chosen), take(links.last, chosen), count)
     chosen = tf.concat([chosen, take(others, indices_of(_first_come(tokens, free, count)))], axis=0)
     chosen = take(chosen, tf.argsort(span_keys(*take((links.first, links.last), chosen))))
     return chosen, take(classes, chosen), tf.reduce_max(tf.nn.softmax(take(logits, chosen)), axis=1)

@@ -23,6 +23,7 @@ from tfjoint.trees.forest import PYRAMID_LABEL, Forest, TreeForm, forest_or_erro
 # With more unknown labels than this, the parses are of another kind than those trained on.
 _MOST_UNKNOWN_LABELS = 0.25
 _COMMON_LABELS = 20
+_PROBE_SENTENCE_WORDS = 50
 
 
 class TreeExtraction(Extraction):
@@ -44,9 +45,14 @@ class TreeExtraction(Extraction):
             return document
         words = document.text.split()
         chance = random.Random(len(document.text))
-        tags, labels = (chance.choices(self.labels[:_COMMON_LABELS], k=len(words)) for _ in "12")
+        common = self.labels[:_COMMON_LABELS]
+        tags, labels = chance.choices(common, k=len(words)), chance.choices(common, k=len(words))
+        # Each word depends on one of the two before it, or else begins a sentence.
         heads = [
-            0 if n % 50 == 0 else n - chance.randrange(min(n % 50, 2)) for n in range(len(words))
+            word - chance.randrange(min(before, 2))
+            if (before := word % _PROBE_SENTENCE_WORDS)
+            else 0
+            for word in range(len(words))
         ]
         parse: dict[str, list] = {"words": words, "tags": tags, "heads": heads, "labels": labels}
         return dataclasses.replace(document, parse=parse)

@@ -13,18 +13,16 @@ from tfjoint.models.tree.pipeline import TreePipeline
 from tfjoint.trees.forest import NO_PARSE, NONE, TreeForm
 from tfjoint.trees.nodes import MAX_SENTENCE_NODES, MAX_SENTENCE_TOKENS
 
-INPUTS = {
-    name: tf.TensorSpec([None, *shape], dtype, name)
-    for name, shape, dtype in [
-        ("text", [], tf.string),
-        ("tree_form", [], tf.string),
-        ("token_count", [], tf.int32),
-        ("token_offsets", [None, 2], tf.int32),
-        ("node_count", [], tf.int32),
-        ("node_label", [None], tf.string),
-        ("node_links", [None, linking.COLUMNS], tf.int32),
-    ]
-}
+_SPECS = (
+    tf.TensorSpec([None], tf.string, "text"),
+    tf.TensorSpec([None], tf.string, "tree_form"),
+    tf.TensorSpec([None], tf.int32, "token_count"),
+    tf.TensorSpec([None, None, 2], tf.int32, "token_offsets"),
+    tf.TensorSpec([None], tf.int32, "node_count"),
+    tf.TensorSpec([None, None], tf.string, "node_label"),
+    tf.TensorSpec([None, None, linking.COLUMNS], tf.int32, "node_links"),
+)
+INPUTS = {spec.name: spec for spec in _SPECS}
 
 BAD_COUNT = "token_count or node_count is negative or larger than its columns are wide"
 BAD_TOKENS = "token_offsets must rise, and stay within the text"

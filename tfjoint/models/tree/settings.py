@@ -41,11 +41,11 @@ class TreeSettings(VectorSettings):
 
     directions: Literal["both", "up", "down"] = "both"
     hidden_size: Size = 96
-    hidden_layers: Annotated[int, Field(ge=1, le=8)] = 1
+    hidden_layers: Annotated[int, Field(ge=1, le=8)] = 3
     random_biases: bool = False
 
-    dropout: Share = 0.1
-    input_dropout: Share = 0.3
+    dropout: Share = 0.2
+    input_dropout: Share = 0.2
     label_dropout: Share = 0.05
     word_dropout: Share = 0.1
     input_masks: Literal["word", "node"] = "word"
@@ -59,7 +59,7 @@ class TreeSettings(VectorSettings):
 
     @property
     def default_epochs(self) -> int:
-        return 15
+        return 12
 
     @property
     def form(self) -> TreeForm:
