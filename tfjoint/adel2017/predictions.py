@@ -7,8 +7,8 @@ import numpy as np
 
 from tfjoint.adel2017.queries import Labels, Table, make_table
 from tfjoint.adel2017.units import Sentence, to_sentence
-from tfjoint.alignment import align_all, as_documents, tokens_of
-from tfjoint.documents import Document, Entity
+from tfjoint.alignment import align_all, tokens_of
+from tfjoint.documents import Document, Entity, as_documents
 from tfjoint.errors import InputError
 from tfjoint.notes import Notes
 from tfjoint.scoring import score

@@ -78,7 +78,7 @@ def make_table(sentence: Sentence, setup: int, labels: Labels) -> Table:
         spans = np.arange(len(units))[:, None].repeat(2, axis=1)
 
     relations = np.zeros((len(types), len(types)), int)
-    for ends, label in sentence.relations.items():
+    for ends, label in sorted(sentence.relations.items(), reverse=True):  # left to right wins
         relations[ends if setup == 1 else tuple(sorted(ends))] = labels.relations.index(label, 1)
     asked = ~np.eye(len(spans), dtype=bool) | (len(spans) == 1)
     pairs = np.argwhere(asked if setup == 1 else np.triu(asked))

@@ -15,7 +15,7 @@ class Unit(NamedTuple):
 
 
 class Sentence(NamedTuple):
-    """`relations` holds one label at most for two units, under the key (head, tail)."""
+    """`relations` holds one label at most for each key, the units (head, tail)."""
 
     words: list[str]
     units: list[Unit]
@@ -45,16 +45,18 @@ def to_sentence(document: Aligned, notes: Notes) -> Sentence:
     fill_up_to(len(document.words))
 
     unit_of = {mention: unit for unit, mention in last_mentions.items()}
-    relations = {}
+    relations: dict[tuple[int, int], str] = {}
     for (left, right), arrows in document.links.items():
         if left not in unit_of or right not in unit_of:
             problem = "relations left out: one of their entities was merged or left out"
             notes.add(problem, document.where, len(arrows))
             continue
-        if len(arrows) > 1:
-            problem = "relations left out: their pair of entities already has one"
-            notes.add(problem, document.where, len(arrows) - 1)
-        label, forward = min(arrows)
         ends = unit_of[left], unit_of[right]
-        relations[ends if forward else ends[::-1]] = label
+        kept = {ends if way else ends[::-1]: label for label, way in sorted(arrows, reverse=True)}
+        if len(arrows) > len(kept):
+            problem = "relations left out: their head and tail already have one"
+            notes.add(problem, document.where, len(arrows) - len(kept))
+        if len(kept) > 1:
+            notes.add("relations kept only in setup 1: they run against another", document.where)
+        relations |= kept
     return Sentence(document.words, units, relations)

@@ -58,6 +58,7 @@ class LinearChainCRF(keras.layers.Layer):
 
     Args:
         transition_initializer: for `transitions[from, to]`, `begin` and `end`.
+        transition_constraint: for `transitions` alone.
 
     Call arguments:
         emissions: raw scores `[batch, steps, labels]`.
@@ -75,9 +76,15 @@ class LinearChainCRF(keras.layers.Layer):
         >>> tagger.compile("adam")
     """
 
-    def __init__(self, transition_initializer: Any = "zeros", **kwargs: Any) -> None:
+    def __init__(
+        self,
+        transition_initializer: Any = "zeros",
+        transition_constraint: Any = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**{**kwargs, "dtype": "float32"})
         self.transition_initializer = keras.initializers.get(transition_initializer)
+        self.transition_constraint = keras.constraints.get(transition_constraint)
         self.supports_masking = True
         self.input_spec = keras.layers.InputSpec(ndim=3)
 
@@ -88,7 +95,12 @@ class LinearChainCRF(keras.layers.Layer):
         shapes = {"transitions": [labels, labels], "begin": [labels], "end": [labels]}
         initializer = self.transition_initializer
         self.transitions, self.begin, self.end = (
-            self.add_weight(name, shape, None, initializer.from_config(initializer.get_config()))
+            self.add_weight(
+                name,
+                shape,
+                initializer=initializer.from_config(initializer.get_config()),
+                constraint=self.transition_constraint if name == "transitions" else None,
+            )
             for name, shape in shapes.items()
         )
         self.input_spec = keras.layers.InputSpec(ndim=3, axes={-1: labels})
@@ -192,8 +204,11 @@ class LinearChainCRF(keras.layers.Layer):
         return tf.TensorShape(input_shape)
 
     def get_config(self) -> dict[str, Any]:
-        initializer = keras.initializers.serialize(self.transition_initializer)
-        return {**super().get_config(), "transition_initializer": initializer}
+        return {
+            **super().get_config(),
+            "transition_initializer": keras.initializers.serialize(self.transition_initializer),
+            "transition_constraint": keras.constraints.serialize(self.transition_constraint),
+        }
 
 
 def _scan_exclusive(

@@ -1,0 +1,1 @@
+"""The `adel2017` preset: the network of Adel and Schütze (EMNLP 2017)."""
