@@ -62,6 +62,6 @@ class Settings(BaseModel):
 class VectorSettings(Settings):
     """Of a preset that starts from a table of word vectors."""
 
-    prepared_from = ("vectors",)
+    prepared_from: ClassVar[tuple[str, ...]] = ("vectors",)
 
     vectors: Source = DEFAULT_VECTORS
