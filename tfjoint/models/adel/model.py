@@ -32,6 +32,7 @@ from tfjoint.notes import Notes
 
 # The CRF holds the square of this many floats for every pair of tokens.
 MAX_LABELS = 64
+_CLIP_NORM = 3.0
 
 
 class AdelExtractor(Extractor):
@@ -94,7 +95,7 @@ class AdelExtractor(Extractor):
         super().grown_from(old)
 
     def own_optimizer(self) -> keras.optimizers.legacy.Optimizer:
-        return keras.optimizers.legacy.SGD(self.settings.learning_rate)
+        return keras.optimizers.legacy.SGD(self.settings.learning_rate, global_clipnorm=_CLIP_NORM)
 
     def schedule(self, horizon: int) -> list[keras.callbacks.Callback]:
         return [Halving(self.settings.learning_rate, self.settings.halving == "no_best")]

@@ -82,6 +82,7 @@ class Heads(keras.layers.Layer):
     def __init__(self, settings: AdelSettings, labels: Labels, size: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.types, self.relations = map(len, labels)
+        self.relation_rate = settings.relation_rate
         self.scores_all_labels = settings.head_labels == "all"
         # The released CRF gives a label of the wrong kind the score 0, and does not rule it out.
         self.wrong_kind = 0.0 if settings.output == "crf" else IMPOSSIBLE
@@ -118,6 +119,9 @@ class Heads(keras.layers.Layer):
         middle = self.relation_output(tf.tanh(tf.nn.bias_add(both, self.relation_bias)))
         ends = self.entity_output(self.entity_hidden(parts))
         ends, middle = tf.cast(ends, tf.float32), tf.cast(middle, tf.float32)
+        # The same values with a larger gradient. Batches of sentences make few steps, in which
+        # the rare relations would hardly be learnt at a rate that the entity types can bear.
+        middle += (self.relation_rate - 1) * (middle - tf.stop_gradient(middle))
         if not self.scores_all_labels:
             ends = tf.pad(ends, [[0, 0], [0, self.relations]], constant_values=self.wrong_kind)
             middle = tf.pad(middle, [[0, 0], [self.types, 0]], constant_values=self.wrong_kind)

@@ -16,7 +16,7 @@ class AdelSettings(VectorSettings):
     """`docs/adel2017.md` describes them."""
 
     prepared_from = ("vectors", "vector_size", "own_tokens")
-    training_only = Settings.training_only | {"l2", "halving", "negatives_kept"}
+    training_only = Settings.training_only | {"relation_rate", "l2", "halving", "negatives_kept"}
 
     setup: Annotated[int, Field(ge=1, le=3)] = 3
     output: Literal["crf", "softmax"] = "crf"
@@ -31,6 +31,7 @@ class AdelSettings(VectorSettings):
     k: Annotated[int, Field(ge=1, le=5)] = 3
 
     learning_rate: Annotated[float, Field(gt=0)] = 0.1
+    relation_rate: Annotated[float, Field(gt=0, le=100)] = 12.0
     batch_tokens: Annotated[int, Field(ge=1, le=20_000)] = 64
     negatives_kept: Annotated[float, Field(gt=0, le=1)] = 0.1
 
@@ -45,6 +46,8 @@ class AdelSettings(VectorSettings):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_the_published_sizes(cls, values: dict[str, Any]) -> dict[str, Any]:
+    def _with_the_defaults_of_the_setup(cls, values: dict[str, Any]) -> dict[str, Any]:
         model = values.get("setup"), values.get("output", "crf")
-        return next((sizes for key, sizes in _OTHER_SIZES.items() if key == model), {}) | values
+        sizes = next((sizes for key, sizes in _OTHER_SIZES.items() if key == model), {})
+        # Related pairs are about ten times as common in setup 1.
+        return sizes | ({"relation_rate": 3.0} if model[0] == 1 else {}) | values
