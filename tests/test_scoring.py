@@ -125,7 +125,10 @@ def test_nothing_scores_zero(documents):
         ([document([], text=TEXT + "\n")], "from character 32"),
         ([TEXT], "a list of documents"),
         (document([]), "a list of documents"),
-        ([document([ANN], [(0, -1, "works")])], "prediction 0: a relation points to entity -1"),
+        (
+            [document([ANN], [(0, -1, "works")])],
+            "prediction 0: relation 'works' points to entity -1",
+        ),
         ([document([(0, 3)])], "'Ann' has no type"),
     ],
 )

@@ -25,6 +25,7 @@ _HOMES = {
     "to_frame": "tfjoint.display",
     "to_csv": "tfjoint.display",
     "plot_history": "tfjoint.display",
+    "plot_table": "tfjoint.display",
     "plot_transitions": "tfjoint.display",
     "plot_precision_recall": "tfjoint.display",
 }

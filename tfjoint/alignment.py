@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfjoint.documents import MAX_CHARACTERS, Document, as_documents
+from tfjoint.documents import MAX_CHARACTERS, Document, as_documents, require_ends
 from tfjoint.errors import InputError
 from tfjoint.notes import Notes
 from tfjoint.tokens import Tokens, tokenize
@@ -140,10 +140,4 @@ def _require_sound(document: Document, where: str) -> None:
             )
         if not entity.type:
             raise InputError(f"{where}: entity {entity.text!r} has no type to learn from.")
-    for relation in document.relations:
-        for end in (relation.head, relation.tail):
-            if not 0 <= end < len(document.entities):
-                raise InputError(
-                    f"{where}: relation {relation.type!r} points to entity {end}, but there are "
-                    f"{len(document.entities)} entities. Entity indices start at 0."
-                )
+    require_ends(document, where)

@@ -105,3 +105,13 @@ def without_types(documents: Iterable[Document]) -> list[Document]:
         replace(d, entities=[Entity(e.start, e.end) for e in d.entities], relations=[])
         for d in documents
     ]
+
+
+def require_ends(document: Document, where: str) -> None:
+    for relation in document.relations:
+        for end in (relation.head, relation.tail):
+            if not 0 <= end < len(document.entities):
+                raise InputError(
+                    f"{where}: relation {relation.type!r} points to entity {end}, but there are "
+                    f"{len(document.entities)} entities. Entity indices start at 0."
+                )

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-from tfjoint.documents import Document, as_documents, without_types
+from tfjoint.documents import Document, as_documents, require_ends, without_types
 from tfjoint.errors import InputError
 from tfjoint.tables import table_lines
 
@@ -193,16 +193,6 @@ def items_of(document: Document, where: str) -> tuple[list[Item], list[Item]]:
     require_ends(document, where)
     entities = [(each.type, each.start, each.end) for each in document.entities]
     return entities, [(r.type, entities[r.head], entities[r.tail]) for r in document.relations]
-
-
-def require_ends(document: Document, where: str) -> None:
-    for relation in document.relations:
-        for end in (relation.head, relation.tail):
-            if not 0 <= end < len(document.entities):
-                raise InputError(
-                    f"{where}: a relation points to entity {end}, but there are "
-                    f"{len(document.entities)} entities. Entity indices start at 0."
-                )
 
 
 def _difference(gold: Document, predicted: Document) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from tfjoint.display.gallery import name_of
-from tfjoint.documents import Document, Entity, as_documents
+from tfjoint.documents import Document, Entity, as_documents, require_ends
 from tfjoint.files import PathLike, replacing
 from tfjoint.notes import Notes
-from tfjoint.scoring import require_ends
 from tfjoint.tables import spreadsheet_cell
 
 if TYPE_CHECKING:

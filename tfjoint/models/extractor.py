@@ -246,7 +246,7 @@ class Extractor(keras.Model):
     def load_own_variables(self, store: Any) -> None:
         # Format 1 has no calibration.
         stored = {key: store[key] for key in store.keys()}  # noqa: SIM118
-        super().load_own_variables({"1": np.float32([UNCHANGED] * 2)} | stored)
+        super().load_own_variables({"1": np.array([UNCHANGED] * 2, np.float32)} | stored)
 
     def get_compile_config(self) -> None:
         """Nothing to store: a model compiles itself from its settings."""
