@@ -196,7 +196,7 @@ def test_a_right_branching_tree_of_500_tokens_is_trained_on_and_served(tree_mode
     deep = right_branching(500)
     (alone,), (_, beside) = tree_model.extract([deep]), tree_model.extract([CORPUS[0], deep])
     assert found([alone]) == found([beside]) and set(found([deep])[0]) <= set(found([alone])[0])
-    reply = export.run(DEFAULT, tree_request([deep], pyramid=True))
+    reply = export.run(DEFAULT, tree_request([deep]))
     assert found(tfjoint.read_reply(reply, [deep])) == found([alone])
 
     model = tfjoint.build_model([deep, sentence("Ö Ö", "Rome", "City")], init=tree_model)
@@ -263,7 +263,7 @@ def test_what_it_cannot_do_is_said(tree_model, caplog):
 )
 def test_a_bad_row_of_a_request_fails_alone(export, name, place, value, message):
     documents = [CORPUS[5], CORPUS[0], Document(""), CORPUS[7]]
-    request = copy.deepcopy(tree_request(documents, pyramid=True))
+    request = copy.deepcopy(tree_request(documents))
     *path, last = name, 1, *place
     column = request
     for key in path:
