@@ -49,10 +49,9 @@ def test_one_pass_equals_one_pass_for_each_pair(settings, documents, tmp_path):
 
     (batch,) = model.dataset(documents)
     tables = [table for table in model.fill_tables(documents) if len(table.pairs)]
-    for trim in (False, True):
-        per_pair = PerPair(model, trim)
-        expected = np.concatenate([per_pair.emissions(table) for table in tables])
-        np.testing.assert_allclose(model(batch)["emissions"], expected, atol=1e-4, rtol=0)
+    per_pair = PerPair(model, trim=settings["setup"] == 2)
+    expected = np.concatenate([per_pair.emissions(table) for table in tables])
+    np.testing.assert_allclose(model(batch)["emissions"], expected, atol=1e-4, rtol=0)
     answers = np.concatenate([table.predicted for table in tables])
     np.testing.assert_array_equal(answers, model.network.decode(expected))
     assert len(np.unique(answers, axis=0)) > 1
@@ -96,6 +95,14 @@ def test_the_loss_is_the_mean_over_all_paths_plus_l2(documents):
     assert len(kernels) == 6
     expected = losses.mean() + 0.01 * sum(np.square(kernel).sum() for kernel in kernels)
     assert model.compute_loss(batch, y_pred=outputs).numpy() == pytest.approx(expected, rel=1e-5)
+
+    def relation_gradient(rate):
+        model.get_layer("heads").relation_rate = rate
+        with tf.GradientTape() as tape:
+            loss = model.compute_loss(batch, y_pred=model(batch))
+        return tape.gradient(loss, model.get_layer("heads").relation_bias)
+
+    np.testing.assert_allclose(relation_gradient(4.0), 4 * relation_gradient(1.0), atol=1e-6)
 
     for weight in model.trainable_weights:
         weight.assign(tf.fill(weight.shape, 5.0))

@@ -15,6 +15,7 @@ from tfjoint.models.adel.decoding import pairs_to_ask, spans_to_ask
 from tfjoint.models.adel.sentences import cut_sentences
 from tfjoint.models.adel.signatures import allowed_classes
 from tfjoint.models.flat import Passages, Spans
+from tfjoint.training.tracing import prepare_optimizer
 
 SMALL = {"context_filters": 16, "entity_filters": 32, "relation_hidden": 32, "entity_hidden": 32}
 SMALL |= {"preset": "adel2017", "vectors": "none", "character_kernels": 8, "seed": 0}
@@ -23,10 +24,13 @@ DEV = tfjoint.sample("dev")[:40]
 
 def trained(**settings):
     """With Adam, which learns spellings in a few epochs where the paper's SGD needs many."""
-    model = tfjoint.build_model(tfjoint.sample(), batch_tokens=128, l2=0.0, **SMALL, **settings)
+    model = tfjoint.build_model(
+        tfjoint.sample(), batch_tokens=128, l2=0.0, relation_rate=3.0, **SMALL, **settings
+    )
     model.compile(tf.keras.optimizers.legacy.Adam(0.01))
+    prepare_optimizer(model)
     batches, dev = model.dataset(tfjoint.sample(), shuffle=True), model.dataset(DEV)
-    history = model.fit(batches, validation_data=dev, epochs=5, verbose=0).history
+    history = model.fit(batches, validation_data=dev, epochs=3, verbose=0).history
     model.best_dev_score = max(history["val_lenient_f1"])
     return model
 
@@ -156,10 +160,11 @@ def test_the_export_passes_its_check_against_the_model(tokens_model, tmp_path):
 
 def test_the_papers_recipe_trains_a_corpus_without_relations():
     corpus = [replace(document, relations=[]) for document in DEV]
-    model = tfjoint.train(corpus, [], epochs=3, setup=2, **SMALL)
+    model = tfjoint.train(corpus, [], epochs=3, setup=2, output="softmax", **SMALL)
     losses = model.history.history["loss"]
     assert losses[-1] < losses[0]
     found = model.extract(without_types(corpus), given_entities=True)
     assert [len(d.entities) for d in found] == [len(d.entities) for d in corpus]
     grown = tfjoint.build_model(corpus, init=model)
-    assert grown.paper_scores(corpus) == model.paper_scores(corpus)
+    for new, old in zip(grown.trainable_weights, model.trainable_weights, strict=True):
+        np.testing.assert_array_equal(new, old)

@@ -44,7 +44,7 @@ def plot_table(table: Table, *, gold: bool = False) -> "Figure":
     side = 1.8 + _CELL_INCHES * max(size, 6)
     figure = Figure(figsize=(side + 1.6, side), layout="constrained")
     axes = figure.subplots()
-    axes.imshow(colors.to_rgba_array([*palette, "white"])[cells])
+    axes.imshow(colors.to_rgba_array([*palette, "white"])[cells], aspect="auto")
     spans = [shortened(" ".join(table.words[a : b + 1]), 30) for a, b in table.spans]
     axes.xaxis.tick_top()
     axes.set_xticks(range(size), spans, rotation=90, size="small", **verbatim())
