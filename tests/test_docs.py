@@ -57,7 +57,7 @@ def test_the_examples_run(page, model, quick, tmp_path, monkeypatch):
     "page", [*PAGES, ROOT / "tuning" / "README.md"], ids=lambda page: page.name
 )
 def test_every_link_leads_to_a_file_and_a_heading(page):
-    text = page.read_text(encoding="utf-8")
+    text = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text):
         path = page.parent / target if target else page
         assert path.exists(), target

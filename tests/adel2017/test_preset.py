@@ -37,7 +37,7 @@ def trained(**settings):
 
 @pytest.fixture(scope="module")
 def tokens_model():
-    return trained()
+    return trained(own_tokens=True)
 
 
 @pytest.fixture(scope="module")

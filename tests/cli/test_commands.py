@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 import tfjoint
+from tfjoint.calibration import calibration_errors
 from tfjoint.cli import main
 from tfjoint.display import gallery
 
@@ -82,7 +83,9 @@ def test_evaluate_names_unknown_labels_and_counts_them_as_misses(run, model, tmp
         file.write(GOOD)
     code, out, err = run("evaluate", "MODEL", "dev.jsonl", "--json")
     gold = tfjoint.read("dev.jsonl")
-    assert (code, json.loads(out)) == (0, tfjoint.score(gold, model.extract(gold)).to_dict())
+    found = model.extract(gold)
+    errors = {"calibration_error": calibration_errors(gold, found)}
+    assert (code, json.loads(out)) == (0, tfjoint.score(gold, found).to_dict() | errors)
     assert "not trained on: P" in err
 
 

@@ -7,20 +7,18 @@ import tensorflow as tf
 from tensorflow import keras
 
 from tfjoint.adel2017.queries import Labels
-from tfjoint.layers import CharCNNHighway, KMaxPooling, LinearChainCRF
+from tfjoint.layers import KMaxPooling, LinearChainCRF
 from tfjoint.layers.tracing import without_autograph
-from tfjoint.models import words
 from tfjoint.models.adel import contexts
 from tfjoint.models.adel.settings import AdelSettings
 from tfjoint.models.flat import Passages, Spans, Text, take
-from tfjoint.models.span.encoder import PieceVectors
+from tfjoint.models.span.encoder import PieceVectors, spelling_layer
 from tfjoint.models.span.pairs import Pairs
 from tfjoint.models.span.triples import IMPOSSIBLE
 from tfjoint.models.spec import Spec
 
 MAX_SPAN_TOKENS = 20
 _SPAN_WIDTH = 2
-_CHARACTER_SIZE = 16
 _MAX_NORM = 3.0
 
 
@@ -152,14 +150,7 @@ class Network:
         if spec.vocabulary.keys:
             self.vectors = PieceVectors(spec.vocabulary, name="vectors")
         if settings.characters or not spec.vocabulary.keys:
-            self.spelling = CharCNNHighway(
-                len(spec.alphabet) + words.UNKNOWN_CHARACTER,
-                _CHARACTER_SIZE,
-                settings.character_kernels,
-                max_characters=words.MAX_CHARACTERS,
-                end_after_padding=False,
-                name="spelling",
-            )
+            self.spelling = spelling_layer(spec, settings.character_kernels)
         depth = spec.vocabulary.size + (self.spelling.units if self.spelling else 0)
         self.parts = SpanParts(settings, depth, name="parts")
         self.heads = Heads(settings, labels, self.parts.size, name="heads")

@@ -20,7 +20,7 @@ class AdelSettings(VectorSettings):
 
     setup: Annotated[int, Field(ge=1, le=3)] = 3
     output: Literal["crf", "softmax"] = "crf"
-    own_tokens: bool = True
+    own_tokens: bool = False
     vector_size: Size = 50
     characters: bool = False
     character_kernels: Annotated[int, Field(ge=1, le=256)] = 16

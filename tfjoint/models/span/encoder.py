@@ -5,10 +5,25 @@ from typing import Any
 import tensorflow as tf
 from tensorflow import keras
 
+from tfjoint.layers import CharCNNHighway
 from tfjoint.layers.tracing import without_autograph
 from tfjoint.models.flat import Passages, take
 from tfjoint.models.span.settings import HeadSettings
-from tfjoint.models.spec import Vocabulary
+from tfjoint.models.spec import Spec, Vocabulary
+from tfjoint.models.words import MAX_CHARACTERS, UNKNOWN_CHARACTER
+
+_CHARACTER_SIZE = 16
+
+
+def spelling_layer(spec: Spec, kernels: int) -> CharCNNHighway:
+    return CharCNNHighway(
+        len(spec.alphabet) + UNKNOWN_CHARACTER,
+        _CHARACTER_SIZE,
+        kernels,
+        max_characters=MAX_CHARACTERS,
+        end_after_padding=False,
+        name="spelling",
+    )
 
 
 class PieceVectors(keras.layers.Layer):

@@ -2,16 +2,13 @@
 
 import tensorflow as tf
 
-from tfjoint.layers import CharCNNHighway, KMaxPooling, LinearChainCRF
-from tfjoint.models import words
+from tfjoint.layers import KMaxPooling, LinearChainCRF
 from tfjoint.models.flat import Passages, Spans, Text
 from tfjoint.models.span import mentions
-from tfjoint.models.span.encoder import ContextEncoder, PieceVectors
+from tfjoint.models.span.encoder import ContextEncoder, PieceVectors, spelling_layer
 from tfjoint.models.span.pairs import MentionContexts, Pairs, PairScorer
 from tfjoint.models.span.settings import HeadSettings
 from tfjoint.models.spec import Spec
-
-_CHARACTER_SIZE = 16
 
 
 class Network:
@@ -20,14 +17,7 @@ class Network:
     def __init__(self, spec: Spec) -> None:
         schema, settings = spec.schema, spec.settings
         assert isinstance(settings, HeadSettings)
-        self.spelling = CharCNNHighway(
-            len(spec.alphabet) + words.UNKNOWN_CHARACTER,
-            _CHARACTER_SIZE,
-            settings.character_kernels,
-            max_characters=words.MAX_CHARACTERS,
-            end_after_padding=False,
-            name="spelling",
-        )
+        self.spelling = spelling_layer(spec, settings.character_kernels)
         self.encoder = ContextEncoder(settings, name="encoder")
         self.proposer = mentions.SpanProposer(schema, name="span_proposer")
         self.span_scorer = mentions.SpanScorer(settings, schema, name="span_scorer")
