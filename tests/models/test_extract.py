@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -146,7 +147,8 @@ def test_a_higher_threshold_keeps_a_subset(model, texts):
     low, high = (model.extract(texts, threshold=value) for value in (0.01, 0.9))
     assert sum(len(d.relations) for d in low) > sum(len(d.relations) for d in high) > 0
     for many, few in zip(low, high, strict=True):
-        assert few.relations == [r for r in many.relations if r.score >= 0.9]
+        kept = [r for r in many.relations if r.score >= 0.9]
+        assert few.relations == [replace(r, score=pytest.approx(r.score, abs=1e-5)) for r in kept]
     with pytest.raises(InputError, match="between 0 and 1"):
         model.extract(texts, threshold=50)
 

@@ -82,8 +82,8 @@ def test_missing_and_foreign_files_are_called_so(tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(model_file, tmp_path):
-    change = with_config(lambda config: config["config"].update(format=2))
-    with pytest.raises(InputError, match=r"format 2.*upgrade"):
+    change = with_config(lambda config: config["config"].update(format=3))
+    with pytest.raises(InputError, match=r"format 3.*upgrade"):
         tfjoint.load(rewritten(model_file, tmp_path / "m.keras", "config.json", change))
 
 
