@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfjoint.documents import MAX_CHARACTERS, Document, as_documents, require_ends
+from tfjoint.documents import (
+    MAX_CHARACTERS,
+    Document,
+    as_documents,
+    is_tokenized,
+    place_of,
+    require_ends,
+)
 from tfjoint.errors import InputError
 from tfjoint.notes import Notes
 from tfjoint.tokens import Tokens, tokenize
@@ -56,13 +63,13 @@ def align_all(
 ) -> list[Aligned]:
     """With `own_tokens`, a document that came tokenized is not split again."""
     return [
-        align(document, document.source or f"document {index}", notes, own_tokens)
+        align(document, place_of(document, index), notes, own_tokens)
         for index, document in enumerate(as_documents(documents))
     ]
 
 
 def align(document: Document, where: str, notes: Notes, own_tokens: bool = False) -> Aligned:
-    _require_sound(document, where)
+    require_sound(document, where)
     tokens = tokens_of(document, own_tokens)
     starts, ends = tokens.starts.tolist(), tokens.ends.tolist()
     by_span: dict[tuple[int, int], Mention] = {}
@@ -111,11 +118,6 @@ def align(document: Document, where: str, notes: Notes, own_tokens: bool = False
     )
 
 
-def is_tokenized(document: Document) -> bool:
-    """Whether the document has tokens of its own, and its text is still made of them."""
-    return bool(document.tokens) and " ".join(document.tokens or ()) == document.text
-
-
 def tokens_of(document: Document, own_tokens: bool) -> Tokens:
     if not own_tokens or not is_tokenized(document):
         return tokenize(document.text)
@@ -124,7 +126,7 @@ def tokens_of(document: Document, own_tokens: bool) -> Tokens:
     return Tokens(ends - lengths, ends, np.zeros(len(ends), bool))
 
 
-def _require_sound(document: Document, where: str) -> None:
+def require_sound(document: Document, where: str) -> None:
     """Readers have checked all this; documents made in Python have not been through one."""
     length = len(document.text)
     if length > MAX_CHARACTERS:

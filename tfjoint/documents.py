@@ -99,6 +99,16 @@ def as_documents(documents: Iterable[Document]) -> list[Document]:
     return listed
 
 
+def place_of(document: Document, index: int) -> str:
+    """What a message calls the document that stands at `index` in its list."""
+    return document.source or f"document {index}"
+
+
+def is_tokenized(document: Document) -> bool:
+    """Whether the document has tokens of its own, and its text is still made of them."""
+    return bool(document.tokens) and " ".join(document.tokens or ()) == document.text
+
+
 def without_types(documents: Iterable[Document]) -> list[Document]:
     """Copies that keep only where the entities stand, for a model to type and relate them."""
     return [

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-from tfjoint.documents import Document, as_documents, require_ends, without_types
+from tfjoint.documents import Document, as_documents, place_of, require_ends, without_types
 from tfjoint.errors import InputError
 from tfjoint.tables import table_lines
 
@@ -95,7 +95,7 @@ def score(gold: Iterable[Document], predicted: Iterable[Document]) -> Scores:
         )
     entities, relations = _Tally(), _Tally()
     for index, (truth, guess) in enumerate(zip(gold, predicted, strict=True)):
-        where = truth.source or f"document {index}"
+        where = place_of(truth, index)
         if truth.text != guess.text:
             raise InputError(
                 f"{where}: the gold and predicted texts differ {_difference(truth, guess)}. "

@@ -13,6 +13,8 @@ import numpy as np
 # Character kinds. Everything above PARAGRAPH is part of a token.
 SPACE, RETURN, NEWLINE, PARAGRAPH, SINGLE, LETTER, ACCENT, TAIL = range(8)
 
+SENTENCE_ENDS = frozenset(".!?。！？")
+
 # Past the CJK planes there are only tags and private use, which share the table's last kind.
 _TABLE_SIZE = 0x32400
 _KIND_OF_CATEGORY = {"L": LETTER, "N": LETTER, "M": ACCENT, "Z": SPACE, "Cc": SPACE, "Cf": SPACE}

@@ -4,9 +4,9 @@ import pytest
 import tfjoint
 from tfjoint import Document, Entity, Relation
 from tfjoint.alignment import align_all
-from tfjoint.models.augment import Augmenter
 from tfjoint.models.datasets import split_evenly
 from tfjoint.models.rows import make_rows
+from tfjoint.models.span.augment import Augmenter
 from tfjoint.models.span.settings import SpanSettings
 from tfjoint.notes import Notes
 from tfjoint.schema import Schema

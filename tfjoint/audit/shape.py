@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from tfjoint.alignment import Aligned, Mention
 from tfjoint.notes import Notes
+from tfjoint.tokens import SENTENCE_ENDS
 
 # Sentence ends are guessed, so a few seemingly relation-free sentences prove nothing.
 MIN_RELATION_FREE_SHARE = 0.1
@@ -48,7 +49,7 @@ def _ends_sentence(document: Aligned, index: int) -> bool:
     words, paragraphs = document.words, document.paragraphs
     if index + 1 == len(words) or paragraphs[index] != paragraphs[index + 1]:
         return True
-    if words[index] not in ".!?。！？" or not words[index + 1][0].isalpha():
+    if words[index] not in SENTENCE_ENDS or not words[index + 1][0].isalpha():
         return False
     before = words[max(index - 1, 0)]
     return words[index] != "." or (before.islower() and len(before) >= MIN_WORD_BEFORE_FULL_STOP)

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from tfjoint.display.drawing import Drawing, Palette
 from tfjoint.display.markup import Picture, remark, tag
-from tfjoint.documents import Document, as_documents
+from tfjoint.documents import Document, as_documents, place_of
 from tfjoint.errors import InputError
 from tfjoint.notes import Notes
 from tfjoint.tables import shortened
@@ -63,5 +63,5 @@ class Gallery:
 
 def name_of(document: Document, index: int) -> str:
     """How a reader finds the document again: by its place in a file, and by its id."""
-    place = document.source or f"document {index}"
+    place = place_of(document, index)
     return place if document.id is None else f"{place}, id {shortened(str(document.id), 80)}"

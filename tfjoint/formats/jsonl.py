@@ -4,6 +4,8 @@
  "relations": [{"head": 0, "tail": 1, "type": "Live_In"}]}
 """
 
+from typing import Any
+
 from tfjoint.documents import Document
 from tfjoint.formats.draft import Draft, Reading
 from tfjoint.formats.fields import Record, first_item, integer, listed, other_fields
@@ -12,10 +14,9 @@ FIELDS = frozenset({"id", "text", "entities", "relations", "tokens"})
 
 
 def parse(record: Record, where: str, reading: Reading) -> Document:
-    meta = other_fields(record, FIELDS | {"parse"} if has_parse(record) else FIELDS, where)
+    parse, meta = parse_and_meta(record, FIELDS, where)
     draft = Draft(record.get("text"), where, reading, record.get("id"), meta)
-    if has_parse(record):
-        draft.document.parse = record["parse"]
+    draft.document.parse = parse
     if "tokens" in record:
         draft.keep_tokens(record["tokens"])
     if reading.labels:
@@ -27,9 +28,14 @@ def parse(record: Record, where: str, reading: Reading) -> Document:
     return draft.finish()
 
 
-def has_parse(record: Record) -> bool:
-    """A field of that name in any other shape is the user's own, and goes to `meta`."""
-    value = record.get("parse")
+def parse_and_meta(record: Record, known: frozenset[str], where: str) -> tuple[Any, Record | None]:
+    """A field `parse` that holds no parse is the user's own, and goes to `meta`."""
+    if _is_parse(record.get("parse")):
+        return record["parse"], other_fields(record, known | {"parse"}, where)
+    return None, other_fields(record, known, where)
+
+
+def _is_parse(value: Any) -> bool:
     if isinstance(value, dict) and "heads" in value:
         return all(
             isinstance(column, list) and not {list, dict}.intersection(map(type, column))

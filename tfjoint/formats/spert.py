@@ -10,11 +10,11 @@ import re
 from bisect import bisect_left
 from itertools import pairwise
 
-from tfjoint.documents import Document, Entity
+from tfjoint.documents import Document, Entity, is_tokenized
 from tfjoint.errors import InputError
 from tfjoint.formats.draft import Draft, Reading
-from tfjoint.formats.fields import Record, listed, other_fields, shown, wrong
-from tfjoint.formats.jsonl import add_indexed_relations, has_parse
+from tfjoint.formats.fields import Record, listed, shown, wrong
+from tfjoint.formats.jsonl import add_indexed_relations, parse_and_meta
 from tfjoint.formats.offsets import token_starts
 from tfjoint.notes import Notes
 
@@ -29,10 +29,9 @@ def parse(record: Record, where: str, reading: Reading) -> Document:
         raise wrong(where, "'tokens'", "a list", None)
     tokens = listed(record["tokens"], "tokens", where, of=str)
     id = record.get("orig_id", record.get("id"))
-    meta = other_fields(record, FIELDS | {"parse"} if has_parse(record) else FIELDS, where)
+    parse, meta = parse_and_meta(record, FIELDS, where)
     draft = Draft.of_tokens(tokens, where, reading, id, meta)
-    if has_parse(record):
-        draft.document.parse = record["parse"]
+    draft.document.parse = parse
     if reading.labels:
         for index, entity in enumerate(listed(record.get("entities"), "entities", where)):
             first, stop = entity.get("start"), entity.get("end")
@@ -83,8 +82,10 @@ def to_record(document: Document, where: str, notes: Notes) -> Record:
 
 
 def _token_spans(document: Document) -> list[tuple[int, int]]:
-    if document.tokens is not None and " ".join(document.tokens) == document.text:
-        words = [(start, after - 1) for start, after in pairwise(token_starts(document.tokens))]
+    if is_tokenized(document):
+        words = [
+            (start, after - 1) for start, after in pairwise(token_starts(document.tokens or ()))
+        ]
     else:
         words = [match.span() for match in _WORD.finditer(document.text)]
     edges = {edge for entity in document.entities for edge in (entity.start, entity.end)}

@@ -1,76 +1,62 @@
-"""A `tf.data.Dataset` of batches, with a known length."""
+"""Rows as a `tf.data.Dataset` of batches, with a known length. A row is anything with `words`."""
 
 import itertools
 import random
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from tfjoint.alignment import align_all
-from tfjoint.documents import Document
-from tfjoint.errors import InputError
-from tfjoint.models import batches
-from tfjoint.models.augment import Augmenter
-from tfjoint.models.rows import make_rows
-from tfjoint.models.span.settings import HeadSettings
-from tfjoint.models.spec import Spec
-from tfjoint.models.words import WordFeatures, to_utf8
-from tfjoint.notes import Notes
+from tfjoint.models.batches import Shapes, signature
+from tfjoint.models.settings import Settings
 
-MAX_PASSES = 4
 MIN_STEPS = 16
-_VALIDATION_BATCH_TOKENS = 2048
+_UNSHUFFLED_BATCH_TOKENS = 2048
 
 
-def make_dataset(
-    documents: list[Document], spec: Spec, features: WordFeatures, shuffle: bool
-) -> tf.data.Dataset:
-    notes = Notes()
-    corpus = align_all(documents, notes)
-    for document in corpus:
-        spec.schema.restrict(document, notes)
-    notes.report("In the training data:" if shuffle else "In the validation data:")
-    rows, words = make_rows(corpus, spec.schema)
-    if not rows:
-        raise InputError(f"None of the {len(corpus):,} documents has any text.")
-    characters, pieces = (
-        np.pad(values.numpy(), [[1, 0], [0, 0]]) for values in features(tf.constant(to_utf8(words)))
-    )
+class Batcher(NamedTuple):
+    """`pad` makes a batch of some rows, with the `shapes` of the model's inputs."""
 
-    tokens = sum(len(row.words) for row in rows)
-    if shuffle:
-        assert isinstance(spec.settings, HeadSettings)
-        passes = int(np.clip(round(spec.settings.epoch_tokens / tokens), 1, MAX_PASSES))
-        passes = max(passes, -(-MIN_STEPS // len(rows)))
-        steps = max(tokens * passes // spec.settings.batch_tokens, MIN_STEPS)
-        steps = min(steps, len(rows) * passes)
-        augmenter = Augmenter(rows, words, spec.settings)
-        seed = random.getrandbits(31) if spec.settings.seed is None else spec.settings.seed
-        epochs = (
-            augmenter.shuffled(passes, np.random.default_rng([seed, n])) for n in itertools.count()
+    shapes: Shapes
+    pad: Callable[[list[Any]], dict[str, Any]]
+
+    def in_order(
+        self, rows: list[Any], batch_tokens: int = _UNSHUFFLED_BATCH_TOKENS
+    ) -> tf.data.Dataset:
+        return self._dataset(lambda _: rows, steps_for(rows, batch_tokens))
+
+    def drawn(
+        self, draw: Callable[[np.random.Generator], list[Any]], steps: int, *seed: int
+    ) -> tf.data.Dataset:
+        """`draw` gives the rows of each epoch."""
+        return self._dataset(lambda epoch: draw(np.random.default_rng([*seed, epoch])), steps)
+
+    def shuffled(self, rows: list[Any], steps: int, *seed: int) -> tf.data.Dataset:
+        return self.drawn(
+            lambda chance: [rows[at] for at in chance.permutation(len(rows))], steps, *seed
         )
-    else:
-        steps = min(-(-tokens // _VALIDATION_BATCH_TOKENS), len(rows))
-        epochs = (rows for _ in itertools.count())
 
-    def generate() -> Iterator[dict[str, Any]]:
-        for group in split_evenly(next(epochs), steps):
-            yield batches.pad_rows(group, characters, pieces)
+    def _dataset(self, rows_of: Callable[[int], list[Any]], steps: int) -> tf.data.Dataset:
+        epochs = itertools.count()
 
-    return as_dataset(generate, batches.signature(), steps)
+        def generate() -> Iterator[dict[str, Any]]:
+            return map(self.pad, split_evenly(rows_of(next(epochs)), steps))
+
+        options = tf.data.Options()
+        sharding = options.experimental_distribute
+        sharding.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+        dataset = tf.data.Dataset.from_generator(generate, output_signature=signature(self.shapes))
+        dataset = dataset.apply(tf.data.experimental.assert_cardinality(steps))
+        return dataset.prefetch(4).with_options(options)
 
 
-def as_dataset(
-    generate: Callable[[], Iterator[dict[str, Any]]], signature: dict[str, Any], steps: int
-) -> tf.data.Dataset:
-    """`generate` is called once for each epoch, and yields exactly `steps` batches."""
-    options = tf.data.Options()
-    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
-    dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
-    dataset = dataset.apply(tf.data.experimental.assert_cardinality(steps))
-    return dataset.prefetch(4).with_options(options)
+def seed_of(settings: Settings) -> int:
+    return random.getrandbits(31) if settings.seed is None else settings.seed
+
+
+def steps_for(rows: list[Any], batch_tokens: int) -> int:
+    return min(-(-sum(len(row.words) for row in rows) // batch_tokens), len(rows))
 
 
 def split_evenly(rows: list[Any], steps: int) -> Iterator[list[Any]]:

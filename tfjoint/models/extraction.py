@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tfjoint.alignment import is_tokenized
-from tfjoint.documents import MAX_CHARACTERS, Document, Entity, Relation
+from tfjoint.documents import MAX_CHARACTERS, Document, Entity, Relation, is_tokenized
 from tfjoint.errors import InputError
 from tfjoint.models.flat import UNTYPED
 from tfjoint.models.pipeline import Answer, Given, Pipeline

@@ -9,7 +9,7 @@ import tensorflow as tf
 from pydantic import TypeAdapter
 from tensorflow import keras
 
-from tfjoint.documents import Document
+from tfjoint.documents import Document, as_documents
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike
 from tfjoint.layers.tracing import without_autograph
@@ -25,6 +25,7 @@ from tfjoint.models.settings import Settings
 from tfjoint.models.spec import Spec, Vocabulary
 from tfjoint.models.start import Start
 from tfjoint.models.words import WordFeatures
+from tfjoint.notes import Notes
 from tfjoint.schema import Schema
 
 DEFAULT_THRESHOLD = 0.35
@@ -35,8 +36,8 @@ _OWN_RATE_CALLBACKS = keras.callbacks.LearningRateScheduler, keras.callbacks.Red
 class Extractor(keras.Model):
     """Finds entities and relations. Made by `tfjoint.build_model` or `tfjoint.load`.
 
-    A preset builds its graph from a `Spec`, and supplies `prepare`, `dataset`, `total_loss`,
-    `annotate` and `radius`.
+    A preset builds its graph from a `Spec`, and supplies `prepare`, `make_dataset`, `total_loss`,
+    `annotate`, `annotate_batch` and `radius`.
 
     Attributes:
         spec: the settings, labels and vocabularies.
@@ -102,13 +103,18 @@ class Extractor(keras.Model):
         """The loss of a batch: a sum, not a mean, so that devices can share a batch unevenly."""
         raise NotImplementedError
 
+    @property
+    def loss_scale(self) -> float:
+        """Makes `total_loss` about that of one sentence, whatever the size of a batch."""
+        return _TOKENS_PER_SENTENCE / self.spec.settings.batch_tokens
+
     def annotate(self, text: Text, given: Spans | None, threshold: tf.Tensor) -> Found:
         """The entities, or the `given` ones typed, and the links that reach `threshold`."""
         raise NotImplementedError
 
     def annotate_batch(self, text: Text, outputs: dict[str, Any], threshold: tf.Tensor) -> Found:
-        """`annotate` for validation, where the model's `outputs` may save computing again."""
-        return self.annotate(text, None, threshold)
+        """`annotate` for validation, from the `outputs` that the model has already computed."""
+        raise NotImplementedError
 
     def network_threshold(self, threshold: tf.Tensor) -> tf.Tensor:
         """The score in `annotate` that stands for a confidence of `threshold`."""
@@ -130,6 +136,15 @@ class Extractor(keras.Model):
 
     def dataset(self, documents: list[Document], shuffle: bool = False) -> tf.data.Dataset:
         """Batches for `fit` and `evaluate`. With `shuffle`, they are for training."""
+        notes = Notes()
+        dataset = self.make_dataset(as_documents(documents), shuffle, notes)
+        notes.report("In the training data:" if shuffle else "In the validation data:")
+        return dataset
+
+    def make_dataset(
+        self, documents: list[Document], shuffle: bool, notes: Notes
+    ) -> tf.data.Dataset:
+        """`dataset`, counting in `notes` whatever the model cannot learn."""
         raise NotImplementedError
 
     def extract(
@@ -195,7 +210,7 @@ class Extractor(keras.Model):
         total = self.total_loss(y_pred)
         sentences = tf.cast(tf.math.count_nonzero(x["words"]), tf.float32) / _TOKENS_PER_SENTENCE
         self.mean_loss.update_state(tf.math.divide_no_nan(total, sentences), sentences)
-        return total * (_TOKENS_PER_SENTENCE / self.spec.settings.batch_tokens)
+        return total * self.loss_scale
 
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any) -> dict[str, Any]:
         return {"loss": self.mean_loss.result()}

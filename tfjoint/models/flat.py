@@ -5,6 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 UNTYPED = -1
+IMPOSSIBLE = -1e4  # the logit of a label that is ruled out
 _KEY_BASE = 2**31
 
 
@@ -41,6 +42,13 @@ class Spans(NamedTuple):
     first: tf.Tensor
     last: tf.Tensor
     type: tf.Tensor
+
+
+class Pairs(NamedTuple):
+    """Sorted indices of two mentions, `left` < `right`. Direction is part of the class."""
+
+    left: tf.Tensor
+    right: tf.Tensor
 
 
 class Found(NamedTuple):

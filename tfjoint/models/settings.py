@@ -15,13 +15,13 @@ Size = Annotated[int, Field(ge=1, le=2048)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
-def _vector_source(value: Any) -> Any:
+def as_source(value: Any) -> Any:
     if value is None:
         return "none"
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-Source = Annotated[str, BeforeValidator(_vector_source)]
+Source = Annotated[str, BeforeValidator(as_source)]
 
 
 class Settings(BaseModel):

@@ -50,9 +50,7 @@ def load_vectors(source: str, training_words: set[str]) -> Vectors:
     return _word_pieces(source)
 
 
-def warn_if_uncovered(
-    source: str, vocabulary: Vocabulary, words: list[str], setting: str = "vectors"
-) -> None:
+def warn_if_uncovered(source: str, vocabulary: Vocabulary, words: list[str], setting: str) -> None:
     counts = Counter(word for word in words if word.isalpha())
     if not vocabulary.keys or not counts or "multilingual" in source:
         return

@@ -60,16 +60,18 @@ def annotate_in_windows(
         ]
 
     kinds = [tf.int64, tf.int32, tf.float32, tf.int64, tf.int64, tf.int32, tf.float32]
-    keys, types, scores, *links = _concatenate(answer, (count + core - 1) // core, kinds)
+    keys, types, scores, *links = concatenated(answer, (count + core - 1) // core, kinds)
     # Rounding can make two windows disagree about a span right at the threshold.
     (left, _), (right, present) = look_up(keys, links[0]), look_up(keys, links[1])
     spans = Spans(*span_ends(keys), types)
     return Found(spans, scores, *take((left, right, *links[2:]), indices_of(present)))
 
 
-def _concatenate(
+def concatenated(
     answer: Callable[[tf.Tensor], list[tf.Tensor]], count: tf.Tensor, kinds: list[tf.DType]
 ) -> list[tf.Tensor]:
+    """The columns that `answer` gives for each number below `count`, one after another."""
+
     def add(number: tf.Tensor, arrays: list[Any]) -> tuple[tf.Tensor, list[Any]]:
         parts = zip(arrays, answer(number), strict=True)
         return number + 1, [array.write(number, part) for array, part in parts]

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tfjoint.models.spec import Vocabulary
 
-MAX_CHARACTERS = 18
+WORD_CHARACTERS = 18
 MAX_PIECES = 6
 MAX_ALPHABET = 8000
 UNKNOWN_CHARACTER = 1
@@ -34,6 +34,13 @@ def to_utf8(texts: Iterable[str]) -> np.ndarray:
     return np.array([text.encode("utf-8", "replace") for text in texts], object)
 
 
+def lookup_table(numbers: dict[bytes, int]) -> tf.lookup.StaticHashTable:
+    """Gives 0 for any other key."""
+    numbers = numbers or {b"": 0}  # a table cannot be empty
+    keys, values = np.array(list(numbers), object), np.array(list(numbers.values()), np.int32)
+    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), 0)
+
+
 class WordFeatures(tf.Module):
     """Maps strings `[words]` to `characters` and `pieces`, both `[words, ...]` and 0-padded."""
 
@@ -56,10 +63,10 @@ class WordFeatures(tf.Module):
         numbers[points] = own
         numbers[0] = 0
         self.character_numbers = numbers
-        keys = to_utf8(vocabulary.keys or [""])  # a table cannot be empty
-        lengths = np.minimum(list(map(len, keys)), self.longest_piece)
-        rows = (lengths * _ROWS + np.arange(1, len(keys) + 1)).astype(np.int32)
-        self.rows = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, rows), 0)
+        keys = enumerate(to_utf8(vocabulary.keys), 1)
+        self.rows = lookup_table(
+            {key: min(len(key), self.longest_piece) * _ROWS + row for row, key in keys}
+        )
 
     def __call__(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         return self._characters(words), self._pieces(words)
@@ -69,8 +76,8 @@ class WordFeatures(tf.Module):
         return None
 
     def _characters(self, words: tf.Tensor) -> tf.Tensor:
-        heads = tf.strings.substr(words, 0, MAX_CHARACTERS, unit="UTF8_CHAR")
-        points = decode(heads).to_tensor(shape=[None, MAX_CHARACTERS])
+        heads = tf.strings.substr(words, 0, WORD_CHARACTERS, unit="UTF8_CHAR")
+        points = decode(heads).to_tensor(shape=[None, WORD_CHARACTERS])
         return tf.gather(
             self.character_numbers, tf.minimum(points, len(self.character_numbers) - 1)
         )

@@ -9,10 +9,10 @@ from tfjoint.documents import Document
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike, require_writable
 from tfjoint.models import load, parse_settings
-from tfjoint.models.augment import SENTENCE_ENDS
 from tfjoint.models.extraction import checked_threshold
 from tfjoint.models.extractor import Extractor
 from tfjoint.notes import Notes, logger
+from tfjoint.tokens import SENTENCE_ENDS
 from tfjoint.training.recipe import MAX_STEPS, require_count, split, train
 
 # An epoch shows each text this many times. A relation is marked in as many of them as the

@@ -1,8 +1,6 @@
 """Batches of whole sentences, each with all its queries."""
 
-import itertools
-import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,20 +13,18 @@ from tfjoint.errors import InputError
 from tfjoint.layers.tracing import without_autograph
 from tfjoint.models import batches
 from tfjoint.models.adel.settings import AdelSettings
-from tfjoint.models.datasets import as_dataset, split_evenly
-from tfjoint.models.flat import Spans, take
+from tfjoint.models.datasets import Batcher, seed_of, steps_for
+from tfjoint.models.flat import Pairs, Spans, take
 from tfjoint.models.rows import Row, make_rows
-from tfjoint.models.span.pairs import Pairs
-from tfjoint.models.words import WordFeatures, to_utf8
+from tfjoint.models.words import WordFeatures
 from tfjoint.schema import Schema
 
-SHAPES: dict[str, list[int | None]] = {
+SHAPES: batches.Shapes = {
     **batches.SHAPES,
     "spans": [None, 3],  # first token, last token, unit + 1
     "queries": [None, 6],  # two spans; the gold type, relation and type; 1
     "batch_queries": [],  # how many the whole batch has, on all devices
 }
-SIGNATURE = {name: tf.TensorSpec([None, *shape], tf.int32) for name, shape in SHAPES.items()}
 _UNSHUFFLED_BATCH_TOKENS = 512
 
 
@@ -49,23 +45,16 @@ class Batches:
     ) -> None:
         rows, words = make_rows(sentences, schema)
         self.examples = [Example(*both) for both in zip(rows, tables, strict=True)]
-        self.characters, self.pieces = (
-            np.pad(values.numpy(), [[1, 0], [0, 0]])
-            for values in features(tf.constant(to_utf8(words), tf.string))
-        )
+        self.word_tables = batches.WordTables.of(words, features)
+        self.batcher = Batcher(SHAPES, self._pad)
 
-    def in_order(self) -> Iterator[dict[str, Any]]:
-        steps = _steps(self.examples, _UNSHUFFLED_BATCH_TOKENS)
-        return map(self._pad, split_evenly(self.examples, steps))
-
-    def for_validation(self) -> tf.data.Dataset:
-        steps = _steps(self.examples, _UNSHUFFLED_BATCH_TOKENS)
-        return as_dataset(self.in_order, SIGNATURE, steps)
+    def in_order(self) -> tf.data.Dataset:
+        return self.batcher.in_order(self.examples, _UNSHUFFLED_BATCH_TOKENS)
 
     def for_training(self, settings: AdelSettings) -> tf.data.Dataset:
         """Negatives are drawn once, as in the paper. Sentences are shuffled in every epoch."""
-        seed = random.getrandbits(31) if settings.seed is None else settings.seed
-        chance, epochs = np.random.default_rng(seed), itertools.count()
+        seed = seed_of(settings)
+        chance = np.random.default_rng(seed)
         drawn = (
             Example(row, table.subsampled(settings.negatives_kept, chance))
             for row, table in self.examples
@@ -73,33 +62,18 @@ class Batches:
         examples = [example for example in drawn if len(example.table.pairs)]
         if not examples:
             raise InputError("There is nothing to learn: no sentence has an entity.")
-        steps = _steps(examples, settings.batch_tokens)
-
-        def generate() -> Iterator[dict[str, Any]]:
-            order = np.random.default_rng([seed, 1, next(epochs)]).permutation(len(examples))
-            return map(self._pad, split_evenly([examples[number] for number in order], steps))
-
-        return as_dataset(generate, SIGNATURE, steps)
+        return self.batcher.shuffled(examples, steps_for(examples, settings.batch_tokens), seed, 1)
 
     def _pad(self, examples: Sequence[Example]) -> dict[str, Any]:
         rows, tables = zip(*examples, strict=True)
         queries = [np.column_stack([t.pairs, t.gold, np.ones(len(t.pairs), int)]) for t in tables]
-        return batches.pad_rows(rows, self.characters, self.pieces) | {
+        return batches.pad_rows(rows, self.word_tables) | {
             "spans": batches.stack_padded(
                 [np.column_stack([t.spans, t.units + 1]) for t in tables]
             ),
             "queries": batches.stack_padded(queries),
             "batch_queries": np.full(len(rows), sum(map(len, queries)), np.int32),
         }
-
-
-def _steps(examples: list[Example], batch_tokens: int) -> int:
-    tokens = sum(len(example.words) for example in examples)
-    return min(-(-tokens // batch_tokens), len(examples))
-
-
-def model_inputs() -> dict[str, Any]:
-    return {name: keras.Input(shape, dtype="int32", name=name) for name, shape in SHAPES.items()}
 
 
 class Queries(NamedTuple):

@@ -11,6 +11,7 @@ from tfjoint.models.adel.sentences import MAX_TOKENS
 from tfjoint.models.flat import (
     UNTYPED,
     Found,
+    Pairs,
     Passages,
     Spans,
     indices_of,
@@ -19,7 +20,6 @@ from tfjoint.models.flat import (
     span_keys,
     take,
 )
-from tfjoint.models.span.pairs import Pairs
 
 # An entity of many spans is judged by this many of its last ones.
 _SPANS_READ = 3

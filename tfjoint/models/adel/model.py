@@ -12,8 +12,8 @@ from tensorflow import keras
 from tfjoint.adel2017.queries import Labels, Table, make_table
 from tfjoint.adel2017.scoring import LenientScores, lenient_score
 from tfjoint.adel2017.units import to_sentence
-from tfjoint.alignment import Aligned, align_all, is_tokenized
-from tfjoint.documents import Document, as_documents
+from tfjoint.alignment import Aligned, align_all
+from tfjoint.documents import Document, as_documents, is_tokenized
 from tfjoint.errors import InputError
 from tfjoint.layers.tracing import without_autograph
 from tfjoint.models.adel import batches, decoding, start
@@ -22,7 +22,7 @@ from tfjoint.models.adel.network import Network
 from tfjoint.models.adel.sentences import MAX_TOKENS, SentencePipeline, split_documents
 from tfjoint.models.adel.settings import AdelSettings
 from tfjoint.models.adel.signatures import allowed_classes
-from tfjoint.models.batches import Unpad
+from tfjoint.models.batches import Unpad, model_inputs, signature
 from tfjoint.models.extractor import Extractor
 from tfjoint.models.flat import UNTYPED, Found, Spans, Text, indices_of, take
 from tfjoint.models.pipeline import Pipeline
@@ -49,7 +49,7 @@ class AdelExtractor(Extractor):
             )
         classes = allowed_classes(spec.extras["signatures"], spec.schema, directed)
         network = Network(spec, spec.settings, labels)
-        inputs = batches.model_inputs()
+        inputs = model_inputs(batches.SHAPES)
         text, _ = Unpad(name="unpad")(inputs)
         queries = batches.UnpadQueries(name="unpad_queries")(inputs)
         emissions = network.emissions(text, queries.spans, queries.pairs)
@@ -103,18 +103,18 @@ class AdelExtractor(Extractor):
     def validation_score(self, logs: dict[str, float]) -> float | None:
         return logs.get("val_lenient_f1")
 
-    def dataset(self, documents: list[Document], shuffle: bool = False) -> tf.data.Dataset:
-        notes, schema = Notes(), self.spec.schema
-        corpus = self._sentences(documents, notes)
+    def make_dataset(
+        self, documents: list[Document], shuffle: bool, notes: Notes
+    ) -> tf.data.Dataset:
+        corpus, schema = self._sentences(documents, notes), self.spec.schema
         if not corpus:
             raise InputError("None of the documents has any text.")
         for sentence in corpus:
             schema.restrict(sentence, notes)
         setup, labels = self.settings.setup, self.crf_labels
         tables = [make_table(to_sentence(sentence, notes), setup, labels) for sentence in corpus]
-        notes.report("In the training data:" if shuffle else "In the validation data:")
         prepared = batches.Batches(corpus, tables, schema, self.pipeline.features)
-        return prepared.for_training(self.settings) if shuffle else prepared.for_validation()
+        return prepared.for_training(self.settings) if shuffle else prepared.in_order()
 
     @without_autograph
     def compute_loss(
@@ -178,7 +178,7 @@ class AdelExtractor(Extractor):
         def answer(batch: dict[str, tf.Tensor]) -> tf.Tensor:
             return self.network.decode(self(batch, training=False)["emissions"])
 
-        return tf.function(answer, input_signature=[batches.SIGNATURE], autograph=False)
+        return tf.function(answer, input_signature=[signature(batches.SHAPES)], autograph=False)
 
     def _sentences(self, documents: Iterable[Document], notes: Notes) -> list[Aligned]:
         documents, own_tokens = as_documents(documents), self.settings.own_tokens

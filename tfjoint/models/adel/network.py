@@ -11,11 +11,9 @@ from tfjoint.layers import KMaxPooling, LinearChainCRF
 from tfjoint.layers.tracing import without_autograph
 from tfjoint.models.adel import contexts
 from tfjoint.models.adel.settings import AdelSettings
-from tfjoint.models.flat import Passages, Spans, Text, take
-from tfjoint.models.span.encoder import PieceVectors, spelling_layer
-from tfjoint.models.span.pairs import Pairs
-from tfjoint.models.span.triples import IMPOSSIBLE
+from tfjoint.models.flat import IMPOSSIBLE, Pairs, Passages, Spans, Text, take
 from tfjoint.models.spec import Spec
+from tfjoint.models.word_layers import PieceVectors, spelling_layer
 
 MAX_SPAN_TOKENS = 20
 _SPAN_WIDTH = 2

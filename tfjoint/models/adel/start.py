@@ -10,7 +10,7 @@ from tfjoint.models.adel.sentences import MAX_TOKENS
 from tfjoint.models.adel.settings import AdelSettings
 from tfjoint.models.adel.signatures import count_signatures
 from tfjoint.models.spec import Spec
-from tfjoint.models.start import Start, start_with_vectors
+from tfjoint.models.start import Start, learn_start
 from tfjoint.notes import Notes
 from tfjoint.schema import MAX_NEIGHBOURS
 
@@ -20,7 +20,7 @@ _ROWS_ANALYSED = 30_000
 
 def prepare(documents: list[Document], settings: AdelSettings, base: Spec | None) -> Start:
     corpus = align_all(documents, Notes(), settings.own_tokens)
-    spec, pretrained = start_with_vectors(corpus, settings, base)
+    spec, pretrained = learn_start(corpus, settings, base)
     # The model reaches across a whole sentence, and no further.
     schema = replace(
         spec.schema,

@@ -7,16 +7,16 @@ import tensorflow as tf
 from tfjoint.alignment import align_all
 from tfjoint.documents import Document
 from tfjoint.models import batches
-from tfjoint.models.datasets import make_dataset
 from tfjoint.models.extractor import Extractor
-from tfjoint.models.flat import UNTYPED, Found, Passages, Spans, Text, indices_of, take
+from tfjoint.models.flat import IMPOSSIBLE, UNTYPED, Found, Passages, Spans, Text, indices_of, take
 from tfjoint.models.settings import Settings
 from tfjoint.models.span import mentions, triples
+from tfjoint.models.span.dataset import make_dataset
 from tfjoint.models.span.network import Network, VectorNetwork
 from tfjoint.models.span.pairs import CONTEXT_TOKENS
 from tfjoint.models.span.settings import SpanSettings
 from tfjoint.models.spec import Spec
-from tfjoint.models.start import Start, start_with_vectors
+from tfjoint.models.start import Start, learn_start
 from tfjoint.notes import Notes
 
 _LIKELY_ENTITY = 0.5
@@ -29,7 +29,7 @@ class SpanExtractor(Extractor):
 
     def __init__(self, spec: Spec) -> None:
         network = self.network_class(spec)
-        inputs = batches.model_inputs()
+        inputs = batches.model_inputs(batches.SHAPES)
         text, gold = batches.Unpad(name="unpad")(inputs)
         states = network.encode(text)
         edges, spans = network.proposer(states, text.passages, gold.spans)
@@ -47,10 +47,12 @@ class SpanExtractor(Extractor):
 
     @classmethod
     def prepare(cls, documents: list[Document], settings: Any, base: Spec | None) -> Start:
-        return start_with_vectors(align_all(documents, Notes()), settings, base)
+        return learn_start(align_all(documents, Notes()), settings, base)
 
-    def dataset(self, documents: list[Document], shuffle: bool = False) -> tf.data.Dataset:
-        return make_dataset(documents, self.spec, self.pipeline.features, shuffle)
+    def make_dataset(
+        self, documents: list[Document], shuffle: bool, notes: Notes
+    ) -> tf.data.Dataset:
+        return make_dataset(documents, self.spec, self.pipeline.features, shuffle, notes)
 
     @property
     def radius(self) -> int:
@@ -84,7 +86,7 @@ class SpanExtractor(Extractor):
             spans, logits, existence = self._detect(states, passages)
         else:
             spans, existence = given, tf.ones(tf.shape(given.type))
-            known = tf.one_hot(given.type, len(schema.entity_types), 0.0, triples.IMPOSSIBLE)
+            known = tf.one_hot(given.type, len(schema.entity_types), 0.0, IMPOSSIBLE)
             untyped = (given.type == UNTYPED)[:, None]
             logits = tf.where(untyped, network.span_scorer(states, given), known)
 

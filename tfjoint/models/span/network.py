@@ -3,12 +3,13 @@
 import tensorflow as tf
 
 from tfjoint.layers import KMaxPooling, LinearChainCRF
-from tfjoint.models.flat import Passages, Spans, Text
+from tfjoint.models.flat import Pairs, Passages, Spans, Text
 from tfjoint.models.span import mentions
-from tfjoint.models.span.encoder import ContextEncoder, PieceVectors, spelling_layer
-from tfjoint.models.span.pairs import MentionContexts, Pairs, PairScorer
+from tfjoint.models.span.encoder import ContextEncoder
+from tfjoint.models.span.pairs import MentionContexts, PairScorer
 from tfjoint.models.span.settings import HeadSettings
 from tfjoint.models.spec import Spec
+from tfjoint.models.word_layers import PieceVectors, spelling_layer
 
 
 class Network:

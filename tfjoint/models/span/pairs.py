@@ -1,12 +1,12 @@
 """Scoring the relation between each two mentions that are near enough."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import tensorflow as tf
 from tensorflow import keras
 
 from tfjoint.layers.tracing import without_autograph
-from tfjoint.models.flat import Passages, Spans, ranges, take
+from tfjoint.models.flat import Pairs, Passages, Spans, ranges, take
 from tfjoint.models.span.encoder import Convolutions
 from tfjoint.models.span.pooling import buckets, soft_maximum
 from tfjoint.models.span.settings import HeadSettings
@@ -15,13 +15,6 @@ from tfjoint.schema import Schema
 CONTEXT_TOKENS = 5
 _GAPS = [0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128]
 _COUNTS = [1, 2, 3, 5, 8]
-
-
-class Pairs(NamedTuple):
-    """Sorted indices of two mentions, `left` < `right`. Direction is part of the class."""
-
-    left: tf.Tensor
-    right: tf.Tensor
 
 
 class MentionContexts(keras.layers.Layer):

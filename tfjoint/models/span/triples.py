@@ -8,11 +8,9 @@ from tensorflow import keras
 from tfjoint.layers import LinearChainCRF
 from tfjoint.layers.tracing import without_autograph
 from tfjoint.models.batches import Gold
-from tfjoint.models.flat import indices_of, span_keys, take, values_at
-from tfjoint.models.span.pairs import Pairs
+from tfjoint.models.flat import IMPOSSIBLE, Pairs, indices_of, span_keys, take, values_at
 from tfjoint.schema import Schema
 
-IMPOSSIBLE = -1e4
 # A CRF step holds labels * labels floats per pair, so pairs are taken this many floats at a time.
 _FLOATS_AT_ONCE = 2**24
 _OWN_VOTE = 0.5

@@ -1,6 +1,5 @@
 """The `transformer` preset. Only the way from words to token vectors differs from `cnn`."""
 
-import dataclasses
 from typing import Any
 
 import tensorflow as tf
@@ -12,7 +11,7 @@ from tfjoint.models.flat import Text
 from tfjoint.models.span.model import SpanExtractor
 from tfjoint.models.span.network import Network
 from tfjoint.models.spec import Spec
-from tfjoint.models.start import Start, learn_spec
+from tfjoint.models.start import Pretrained, Start, learn_start
 from tfjoint.models.transformer.architecture import Architecture
 from tfjoint.models.transformer.bert import Bert
 from tfjoint.models.transformer.checkpoint import read_checkpoint
@@ -20,7 +19,6 @@ from tfjoint.models.transformer.optimizer import TwoRateAdam
 from tfjoint.models.transformer.pieces import WordPieces
 from tfjoint.models.transformer.sequences import Sequencer, TokenMeans
 from tfjoint.models.transformer.settings import TransformerSettings
-from tfjoint.models.vectors import warn_if_uncovered
 from tfjoint.models.words import WordFeatures
 from tfjoint.notes import Notes
 
@@ -50,6 +48,11 @@ class _BertNetwork(Network):
         return self.encoder(features, None, text.passages)
 
 
+def _read_encoder(source: str, _: set[str]) -> Pretrained:
+    architecture, vocabulary, weights = read_checkpoint(source)
+    return Pretrained(vocabulary, architecture.model_dump(), {"bert": weights})
+
+
 class TransformerExtractor(SpanExtractor):
     preset = "transformer"
     settings_class = TransformerSettings
@@ -57,17 +60,7 @@ class TransformerExtractor(SpanExtractor):
 
     @classmethod
     def prepare(cls, documents: list[Document], settings: Any, base: Spec | None) -> Start:
-        corpus = align_all(documents, Notes())
-        spec, pretrained = learn_spec(corpus, settings, base), {}
-        if base is None:
-            architecture, vocabulary, weights = read_checkpoint(settings.encoder)
-            spec = dataclasses.replace(
-                spec, vocabulary=vocabulary, extras=architecture.model_dump()
-            )
-            pretrained = {"bert": weights}
-        words = [word for document in corpus for word in document.words]
-        warn_if_uncovered(settings.encoder, spec.vocabulary, words, "encoder")
-        return Start(spec, pretrained)
+        return learn_start(align_all(documents, Notes()), settings, base, "encoder", _read_encoder)
 
     def word_features(self) -> WordFeatures:
         spec = self.spec

@@ -2,9 +2,8 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable
 
-from tfjoint.documents import Document, as_documents
+from tfjoint.documents import Document, place_of
 from tfjoint.errors import InputError
 from tfjoint.models.tree.features import MAX_LABELS, MAX_WORDS, Known
 from tfjoint.models.tree.lexicons import read_lexicons
@@ -13,13 +12,12 @@ from tfjoint.notes import Notes
 from tfjoint.trees.forest import NO_PARSE, PYRAMID_LABEL, Forest, TreeForm, forest_or_error
 
 
-def without_relations(documents: Iterable[Document], notes: Notes) -> list[Document]:
-    listed = as_documents(documents)
-    for index, document in enumerate(listed):
+def without_relations(documents: list[Document], notes: Notes) -> list[Document]:
+    for index, document in enumerate(documents):
         if document.relations:
             kind = "relations left out: this preset finds entities only"
-            notes.add(kind, where(document, index), len(document.relations))
-    return [dataclasses.replace(document, relations=[]) for document in listed]
+            notes.add(kind, place_of(document, index), len(document.relations))
+    return [dataclasses.replace(document, relations=[]) for document in documents]
 
 
 def forests_of(documents: list[Document], form: TreeForm, notes: Notes) -> list[Forest]:
@@ -28,12 +26,14 @@ def forests_of(documents: list[Document], form: TreeForm, notes: Notes) -> list[
     for index, document in enumerate(documents):
         forest, error = forest_or_error(document, form)
         if error == NO_PARSE:
-            notes.add("documents left out: no parse", where(document, index))
+            notes.add("documents left out: no parse", place_of(document, index))
         elif error:
-            raise InputError(f"{where(document, index)}: {error}.")
+            raise InputError(f"{place_of(document, index)}: {error}.")
         forests.append(forest)
     if not any(forest.links for forest in forests):
-        raise InputError(f"{where(documents[0], 0) if documents else 'No documents'}: {NO_PARSE}.")
+        raise InputError(
+            f"{place_of(documents[0], 0) if documents else 'No documents'}: {NO_PARSE}."
+        )
     return forests
 
 
@@ -54,7 +54,3 @@ def learn_known(documents: list[Document], settings: TreeSettings) -> Known:
         labels=[*(label for label, _ in labels.most_common(MAX_LABELS - 1)), PYRAMID_LABEL],
         lexicons=read_lexicons(settings.lexicons),
     )
-
-
-def where(document: Document, index: int) -> str:
-    return document.source or f"document {index}"

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
-import numpy as np
 import tensorflow as tf
 from pydantic import BaseModel, ConfigDict, Field
 
 from tfjoint.models.flat import take
 from tfjoint.models.spec import Spec
 from tfjoint.models.tree.lexicons import MAX_LEXICONS, MAX_NAME_CHARACTERS, MAX_NAMES
-from tfjoint.models.words import WordFeatures, to_utf8
+from tfjoint.models.words import WordFeatures, lookup_table, to_utf8
 from tfjoint.trees.forest import Links
 
 MAX_WORDS = 200_000
@@ -52,14 +51,14 @@ class Trees(NamedTuple):
 class TreeFeatures(WordFeatures):
     def __init__(self, spec: Spec, known: Known) -> None:
         super().__init__(spec.alphabet, spec.vocabulary)
-        self.table_rows = _table(_numbered(known.words))
-        self.label_numbers = _table(_numbered(known.labels))
+        self.table_rows = lookup_table(_numbered(known.words))
+        self.label_numbers = lookup_table(_numbered(known.labels))
         bits: dict[bytes, int] = {}
         for number, names in enumerate(known.lexicons):
             for name in _folded(tf.constant(to_utf8(names), tf.string)).numpy():
                 bits[name] = bits.get(name, 0) | 1 << number
         self.longest_name = max(map(len, bits), default=0)
-        self.name_bits = _table(bits)
+        self.name_bits = lookup_table(bits)
 
     def trees(self, words: tf.Tensor, labels: tf.Tensor, links: Links) -> Trees:
         distinct, numbers = tf.unique(words)
@@ -91,9 +90,3 @@ def _folded(words: tf.Tensor) -> tf.Tensor:
 
 def _numbered(keys: Sequence[str]) -> dict[bytes, int]:
     return {key: number for number, key in enumerate(to_utf8(keys), 1)}
-
-
-def _table(numbers: dict[bytes, int]) -> tf.lookup.StaticHashTable:
-    numbers = numbers or {b"": 0}  # a table cannot be empty
-    keys, values = np.array(list(numbers), object), np.array(list(numbers.values()), np.int32)
-    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), 0)

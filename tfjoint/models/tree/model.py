@@ -10,11 +10,12 @@ from tensorflow import keras
 from tfjoint.alignment import align_all
 from tfjoint.documents import Document
 from tfjoint.layers.tracing import without_autograph
+from tfjoint.models.batches import model_inputs
 from tfjoint.models.extractor import Extractor
 from tfjoint.models.flat import take
 from tfjoint.models.metrics import Items
 from tfjoint.models.spec import Spec
-from tfjoint.models.start import Start, start_with_vectors
+from tfjoint.models.start import Start, learn_start
 from tfjoint.models.tree import batches
 from tfjoint.models.tree.corpus import learn_known, without_relations
 from tfjoint.models.tree.decoding import decode
@@ -38,7 +39,7 @@ class TreeExtractor(Extractor):
         assert isinstance(spec.settings, TreeSettings)
         known = Known.model_validate(spec.extras)
         network = Network(spec, spec.settings, known)
-        inputs = batches.model_inputs()
+        inputs = model_inputs(batches.SHAPES)
         trees, classes = batches.Unpad(name="unpad")(inputs)
         super().__init__(
             spec, inputs, {"logits": network(trees), "classes": classes, "links": trees.links}
@@ -54,7 +55,7 @@ class TreeExtractor(Extractor):
     def prepare(cls, documents: list[Document], settings: Any, base: Spec | None) -> Start:
         documents = without_relations(documents, Notes())
         extras = base.extras if base else learn_known(documents, settings).model_dump()
-        spec, pretrained = start_with_vectors(
+        spec, pretrained = learn_start(
             align_all(documents, Notes(), own_tokens=True), settings, base
         )
         return Start(dataclasses.replace(spec, extras=extras), pretrained)
@@ -78,8 +79,10 @@ class TreeExtractor(Extractor):
     def extraction(self) -> TreeExtraction:
         return TreeExtraction(self.pipeline, self.settings.form, self.known.labels)
 
-    def dataset(self, documents: list[Document], shuffle: bool = False) -> tf.data.Dataset:
-        return batches.make_dataset(documents, self.spec, self.pipeline.features, shuffle)
+    def make_dataset(
+        self, documents: list[Document], shuffle: bool, notes: Notes
+    ) -> tf.data.Dataset:
+        return batches.make_dataset(documents, self.spec, self.pipeline.features, shuffle, notes)
 
     def own_optimizer(self) -> keras.optimizers.legacy.Optimizer:
         settings = self.settings
@@ -99,13 +102,10 @@ class TreeExtractor(Extractor):
         )
         return tf.reduce_sum(losses)
 
-    @without_autograph
-    def compute_loss(
-        self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None
-    ) -> tf.Tensor:
-        """The plain sum over the nodes, which the paper's rate and epsilon are chosen for."""
-        super().compute_loss(x, y, y_pred)  # keeps the logged loss
-        return self.total_loss(y_pred)
+    @property
+    def loss_scale(self) -> float:
+        """The paper's rate and epsilon are chosen for the plain sum over the nodes."""
+        return 1.0
 
     @without_autograph
     def test_step(self, data: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:

@@ -9,11 +9,11 @@ from tfjoint.layers import CharCNNHighway, TreeRecursion
 from tfjoint.layers.tracing import without_autograph
 from tfjoint.models import words
 from tfjoint.models.flat import indices_of, take
-from tfjoint.models.span.encoder import PieceVectors
 from tfjoint.models.spec import Spec
 from tfjoint.models.tree.features import Known, Trees
 from tfjoint.models.tree.links import is_leaf, is_root, or_none, sentences, siblings
 from tfjoint.models.tree.settings import TreeSettings
+from tfjoint.models.word_layers import PieceVectors
 from tfjoint.trees.forest import NONE
 
 _LABEL_VALUE = 10.0  # the paper's one-hot labels are this, not 1
@@ -120,7 +120,7 @@ class Network:
                 settings.character_size or None,
                 settings.character_kernels,
                 settings.character_height,
-                words.MAX_CHARACTERS,
+                words.WORD_CHARACTERS,
                 end_after_padding=True,
                 bias_initializer=biases,
                 name="spelling",

@@ -10,6 +10,7 @@ from tfjoint.models.pipeline import Answer, Entities, Pipeline, Relations
 from tfjoint.models.tree import links as linking
 from tfjoint.models.tree.decoding import decode
 from tfjoint.models.tree.features import TreeFeatures
+from tfjoint.models.windows import concatenated
 
 if TYPE_CHECKING:
     from tfjoint.models.tree.model import TreeExtractor
@@ -48,20 +49,12 @@ class TreePipeline(Pipeline):
         token_cuts = tf.concat([take(links[:, 0], cuts), [tf.size(words)]], axis=0)
         node_cuts = tf.concat([cuts, [tf.size(labels)]], axis=0)
 
-        def step(piece: tf.Tensor, found: list[tf.TensorArray]) -> tuple:
+        def find(piece: tf.Tensor) -> list[tf.Tensor]:
             tokens = slice(token_cuts[piece], token_cuts[piece + 1])
             nodes = slice(node_cuts[piece], node_cuts[piece + 1])
             own = linking.columns(linking.moved(links[nodes], -tokens.start, -nodes.start))
             trees = self.features.trees(words[tokens], labels[nodes], own)
             chosen, classes, scores = decode(self.model.network(trees), own, self.schema.nested)
-            columns = chosen + nodes.start, classes - 1, scores
-            return piece + 1, [a.write(piece, c) for a, c in zip(found, columns, strict=True)]
+            return [chosen + nodes.start, classes - 1, scores]
 
-        empty = [
-            tf.TensorArray(dtype, tf.size(cuts), infer_shape=False, element_shape=[None])
-            for dtype in (tf.int32, tf.int32, tf.float32)
-        ]
-        _, found = tf.while_loop(
-            lambda piece, _: piece < tf.size(cuts), step, (0, empty), parallel_iterations=1
-        )
-        return [tf.reshape(column.concat(), [-1]) for column in found]
+        return concatenated(find, tf.size(cuts), [tf.int32, tf.int32, tf.float32])

@@ -1,16 +1,15 @@
-import os
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from tfjoint.models.settings import Settings, Share, Size, VectorSettings
+from tfjoint.models.settings import Settings, Share, Size, VectorSettings, as_source
 from tfjoint.trees import TreeForm
 
 
 def _paths(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in value]
-    return os.fspath(value) if isinstance(value, os.PathLike) else value or "none"
+    return (
+        list(map(as_source, value)) if isinstance(value, list | tuple) else as_source(value or None)
+    )
 
 
 class TreeSettings(VectorSettings):

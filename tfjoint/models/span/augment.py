@@ -6,8 +6,7 @@ import numpy as np
 
 from tfjoint.models.rows import Row
 from tfjoint.models.span.settings import HeadSettings
-
-SENTENCE_ENDS = set(".!?。！？")
+from tfjoint.tokens import SENTENCE_ENDS
 
 
 class Augmenter:
