@@ -21,6 +21,7 @@ class Counter(keras.Model):
         super().__init__()
         self.filters, self.epochs = filters, self.add_weight("epochs", [], initializer="zeros")
         self.threshold = tf.Variable(0.5, trainable=False)
+        self.calibration = tf.Variable(0.0, trainable=False)
         self.compile("sgd")
 
     def save(self, path):

@@ -113,3 +113,28 @@ def test_keras_tuners_own_hyperband_returns_the_scored_model_and_frees_it(corpus
     assert measures["val_entity_f1"] == scores.entities.micro.f1 > 0
     assert measures["val_relation_f1"] == scores.relations.micro.f1
     assert training_graphs() <= graphs_before
+
+
+def test_the_winner_of_a_search_answers_as_its_trial_did(tiny, tmp_path, monkeypatch):
+    hypermodel = tfjoint.HyperModel(
+        tfjoint.sample("dev"), tfjoint.sample("train"), space=SPACE, epochs=5, **tiny
+    )
+    scored = []
+    monkeypatch.setattr(
+        hypermodel,
+        "_measure",
+        lambda model: scored.append(model) or tfjoint.HyperModel._measure(hypermodel, model),
+    )
+
+    def assert_same_confidences():
+        tfjoint.tune.search(hypermodel, tmp_path, max_trials=1)
+        (trial,), best = scored, tfjoint.load(tmp_path / "best.keras")
+        assert (trial.calibration.numpy() != [1, 0]).all()
+        np.testing.assert_allclose(best.calibration, trial.calibration, rtol=1e-4)
+        np.testing.assert_allclose(best.threshold, trial.threshold, rtol=1e-4)
+
+    assert_same_confidences()
+    # As the releases that did not store the calibration wrote it.
+    earlier = {"weights": list(scored[0].trainable_weights), "threshold": scored[0].threshold}
+    tf.train.Checkpoint(**earlier).write(str(Folder(tmp_path).weights("0")))
+    assert_same_confidences()

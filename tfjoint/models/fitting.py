@@ -49,15 +49,14 @@ class KeepBest(keras.callbacks.Callback):
     def __init__(self) -> None:
         super().__init__()
         self.best = -1.0
+        self.epoch: int | None = None
         self.kept: list[np.ndarray] | None = None
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         total = self.model.validation_score(logs)
         if total is not None and total >= self.best and math.isfinite(logs["loss"]):
-            self.best, self.kept = (
-                total,
-                keras.backend.batch_get_value(self.model.trainable_weights),
-            )
+            self.best, self.epoch = total, epoch + 1
+            self.kept = keras.backend.batch_get_value(self.model.trainable_weights)
             self.counts = self.model.entity_f1.counts(), self.model.relation_f1.counts()
 
     def on_train_end(self, logs: Any = None) -> None:
@@ -65,11 +64,16 @@ class KeepBest(keras.callbacks.Callback):
 
     def restore(self) -> None:
         if self.kept:
-            model = self.model
-            keras.backend.batch_set_value(zip(model.trainable_weights, self.kept, strict=True))
-            cut = _best_threshold(self.counts[1]) or model.network_threshold(model.threshold)
-            model.calibration.assign([counts.calibration() for counts in self.counts])
-            model.threshold.assign(calibrated(cut, model.calibration[1]))
+            weights = self.model.trainable_weights
+            keras.backend.batch_set_value(zip(weights, self.kept, strict=True))
+            calibrate(self.model, *self.counts)
+
+
+def calibrate(model: keras.Model, entities: Counts, relations: Counts) -> None:
+    """Set the model's calibration and threshold from its answers on validation data."""
+    cut = _best_threshold(relations) or model.network_threshold(model.threshold)
+    model.calibration.assign([entities.calibration(), relations.calibration()])
+    model.threshold.assign(calibrated(cut, model.calibration[1]))
 
 
 def _best_threshold(counts: Counts) -> float | None:

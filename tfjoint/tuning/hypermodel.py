@@ -206,9 +206,8 @@ class HyperModel(keras_tuner.HyperModel):
         return list(map(self._start, listed))
 
     def _measure(self, model: Extractor) -> dict[str, float]:
-        scores = score(
-            self.dev, extract_to_score(model, self.dev)
-        )  # and the warm-up for the timing
+        # This is also the warm-up for the timing.
+        scores = score(self.dev, extract_to_score(model, self.dev))
         passes: list[float] = []
         while sum(passes) < _TIMING_SECONDS:
             started = time.perf_counter()

@@ -11,7 +11,8 @@ from keras_tuner.errors import FailedTrialError
 from tensorflow import keras
 
 from tfjoint.errors import InputError
-from tfjoint.models.extractor import Extractor
+from tfjoint.models.extractor import DEFAULT_THRESHOLD, Extractor
+from tfjoint.models.fitting import calibrate
 from tfjoint.notes import logger
 from tfjoint.training.progress import ShowProgress
 from tfjoint.tuning.folder import Folder, damaged
@@ -73,7 +74,17 @@ def restore(hypermodel: HyperModel, folder: Folder, trial: Trial) -> Extractor:
     """The model that a completed trial was scored on."""
     model = hypermodel.build(trial.hyperparameters)
     _read_weights(model, folder, trial.trial_id)
+    stored = tf.train.list_variables(str(folder.weights(trial.trial_id)))
+    if not any(name.startswith("calibration/") for name, _ in stored):
+        _calibrate_again(model, hypermodel)
     return model
+
+
+def _calibrate_again(model: Extractor, hypermodel: HyperModel) -> None:
+    """Earlier releases did not store a trial's calibration. The dev data gives the same again."""
+    model.threshold.assign(DEFAULT_THRESHOLD)
+    model.evaluate(model.dataset(hypermodel.dev), verbose=0)
+    calibrate(model, model.entity_f1.counts(), model.relation_f1.counts())
 
 
 def _attempt(
@@ -131,7 +142,10 @@ def _forget_earlier_models() -> None:
 def _checkpoint(model: Extractor) -> tf.train.Checkpoint:
     """Only what training changes: the frozen vectors would be most of every trial's file."""
     return tf.train.Checkpoint(
-        weights=list(model.trainable_weights), threshold=model.threshold, optimizer=model.optimizer
+        weights=list(model.trainable_weights),
+        threshold=model.threshold,
+        calibration=model.calibration,
+        optimizer=model.optimizer,
     )
 
 
