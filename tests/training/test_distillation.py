@@ -72,3 +72,11 @@ def test_mistakes_are_refused_before_any_training(taught, model):
     ]:
         with pytest.raises(InputError, match=message):
             taught(model, documents, texts, **options)
+
+
+def test_a_student_that_goes_on_from_a_model_takes_the_settings_of_its_preset(taught, model):
+    train = tfjoint.sample("train")
+    init = tfjoint.build_model(train, "adel2017", vectors="none", context_filters=4)
+    assert taught(model, train, ["New."], init=init, l2=0.0)
+    with pytest.raises(InputError, match="initial model has context_filters = 4"):
+        taught(model, train, ["New."], init=init, context_filters=8)

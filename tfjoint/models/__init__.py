@@ -35,10 +35,8 @@ def build_model(
         init: a model, or its file, to go on from. Its labels are kept and new ones added.
         settings: those of the preset. With `init`, the ones that fix the weights cannot change.
     """
-    base = init if init is None or isinstance(init, Extractor) else load(init)
-    chosen = (
-        parse_settings(preset, settings) if base is None else _continued(base, preset, settings)
-    )
+    base = as_model(init) if init is not None else None
+    chosen = choose_settings(preset, base, settings)
     kind = preset_class(base.preset if base else preset)
     model = kind.from_start(
         kind.prepare(as_documents(documents), chosen, base.spec if base else None)
@@ -53,6 +51,10 @@ def load(path: PathLike) -> Extractor:
     return storage.load(path, PRESETS, preset_class)
 
 
+def as_model(model: Extractor | PathLike) -> Extractor:
+    return model if isinstance(model, Extractor) else load(model)
+
+
 def preset_class(preset: str | None) -> type[Extractor]:
     if (preset or DEFAULT_PRESET) not in list(PRESETS):
         raise InputError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
@@ -63,7 +65,12 @@ def parse_settings(preset: str | None, settings: dict[str, Any]) -> Settings:
     return preset_class(preset).settings_class.parse(settings)
 
 
-def _continued(base: Extractor, preset: str | None, settings: dict[str, Any]) -> Settings:
+def choose_settings(
+    preset: str | None, base: Extractor | None, settings: dict[str, Any]
+) -> Settings:
+    """The given settings over the preset's defaults, or over those of `base`."""
+    if base is None:
+        return parse_settings(preset, settings)
     before = base.spec.settings.model_dump()
     chosen = parse_settings(base.preset, before | settings)
     before["preset"] = base.preset

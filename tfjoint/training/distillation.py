@@ -8,7 +8,7 @@ from typing import Any
 from tfjoint.documents import Document
 from tfjoint.errors import InputError
 from tfjoint.files import PathLike, require_writable
-from tfjoint.models import load, parse_settings
+from tfjoint.models import as_model, choose_settings
 from tfjoint.models.extraction import checked_threshold
 from tfjoint.models.extractor import Extractor
 from tfjoint.notes import Notes, logger
@@ -53,10 +53,12 @@ def distill(
     own = {
         k: v for k, v in options.items() if k not in ("preset", "init", "precision", "callbacks")
     }
-    settings = parse_settings(options.get("preset"), own)
+    if options.get("init") is not None:
+        options["init"] = as_model(options["init"])
+    settings = choose_settings(options.get("preset"), options.get("init"), own)
     training, dev = split(documents, dev)
     texts = _new_texts(unlabelled, [*training, *dev])
-    teacher = teacher if isinstance(teacher, Extractor) else load(teacher)
+    teacher = as_model(teacher)
     _require_same_labels(teacher, training)
 
     guessed = list(_labelled_by(teacher, texts, threshold))
