@@ -24,7 +24,7 @@ def related(count=RARE_BELOW):
 
 
 def clean():
-    return [*related(), marked("Ann left.", [ANN])]
+    return [*related(), marked("Ann left today. It rained.", [ANN])]
 
 
 def only(findings, phrase):
@@ -174,6 +174,19 @@ def test_what_is_too_far_or_too_long_is_out_of_reach():
 def test_relation_free_sentences_are_looked_for_inside_documents(text, noted):
     notes = check([marked(text, [ANN, ACME], [WORKS])]).notes
     assert any("no relation-free sentences" in note for note in notes) == noted
+
+
+@pytest.mark.parametrize(("related_count", "noted"), [(30, True), (9, False)])
+def test_one_relation_free_sentence_among_many_is_not_enough(related_count, noted):
+    notes = check([*related(related_count), marked("Ann left.", [ANN])]).notes
+    assert any("no relation-free sentences" in note for note in notes) == noted
+
+
+@pytest.mark.parametrize("label", ["no_relation", "No-rel", "NA"])
+def test_a_label_that_means_no_relation_is_named(label):
+    labels = [(0, 1, label), (0, 1, "north_of"), (0, 1, "nominated")]
+    warning = only(check([marked("Ann and Acme", [ANN, ACME], labels)]).warnings, "mean none")
+    assert f"none: {label!r} (1) (first" in warning
 
 
 def test_entities_alone_are_no_error():

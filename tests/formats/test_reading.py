@@ -116,3 +116,21 @@ def test_importing_loads_nothing_heavy():
     code = "import sys, tfjoint.formats, tfjoint.download; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"tensorflow", "numpy", "pydantic", "ssl"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("names", "count"),
+    [
+        (["news_train.jsonl", "news_dev.jsonl", "Test/a.jsonl"], 2),
+        (["train.jsonl", "latest.jsonl"], 0),
+        (["blood_test.jsonl", "scan.jsonl"], 0),
+        (["train_test.jsonl"], 0),
+    ],
+)
+def test_a_folder_that_holds_several_splits_is_read_whole_and_says_so(
+    save, load, tmp_path, names, count
+):
+    for name in names:
+        save([PADDED], name)
+    result = load(tmp_path)
+    assert (len(result.documents), result.counted("dev or test data")) == (len(names), count)

@@ -1,5 +1,6 @@
 """The labels that deserve a second look."""
 
+import re
 from collections.abc import Iterator
 
 from tfjoint.notes import Notes
@@ -8,6 +9,7 @@ from tfjoint.notes import Notes
 RARE_BELOW = 10
 # Beyond this many labels, a finding gives only their number.
 MAX_NAMED = 20
+_NO_LABEL = re.compile(r"no[ _-]?(rel|relation|entity)|none|unrelated|n/?a|o", re.IGNORECASE)
 
 
 def findings(kind: str, train: Notes, dev: Notes) -> Iterator[str]:
@@ -16,6 +18,11 @@ def findings(kind: str, train: Notes, dev: Notes) -> Iterator[str]:
         yield f"train: {kind} labels with fewer than {RARE_BELOW} examples: {_name(rare, train)}"
     if absent := [label for label in dev.counts if label not in train.counts]:
         yield f"dev: {kind} labels absent from train, so always missed: {_name(absent, dev)}"
+    if negative := list(filter(_NO_LABEL.fullmatch, train.counts)):
+        yield (
+            f"train: {kind} labels that seem to mean none: {_name(negative, train)}. They will be "
+            "predicted and scored like the others. Remove them: what is unmarked counts as none."
+        )
 
     spellings: dict[str, dict[str, str]] = {}
     for split, tally in {"train": train, "dev": dev}.items():

@@ -28,9 +28,7 @@ def note_nesting(corpus: list[Aligned], notes: Notes) -> None:
 
 
 def lacks_relation_free_sentences(corpus: list[Aligned]) -> bool:
-    """Whether every document holds a relation, and longer ones do so in nearly every sentence."""
-    if not all(document.links for document in corpus if document.words):
-        return False
+    """Whether nearly every sentence holds a relation."""
     free = [count == 0 for document in corpus for count in _relations_per_sentence(document)]
     return sum(free) < MIN_RELATION_FREE_SHARE * len(free)
 

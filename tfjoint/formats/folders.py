@@ -15,6 +15,8 @@ from tfjoint.formats.source import NotText, opened
 _ABOUT_THE_CORPUS = re.compile(
     r".*read[-_]?me.*|(licen[cs]e|copying|notice|changelog)(-.*)?", re.IGNORECASE
 )
+_TRAINING = frozenset({"train", "training"})
+_HELD_OUT = frozenset({"dev", "devel", "val", "valid", "validation", "test", "testing"})
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md")
 _ANY_SUFFIX = ("conll", "conll2012", "conllu", "trees")
 # A file with one of these that is not UTF-8 is an error; any other is, say, a picture.
@@ -41,7 +43,17 @@ def document_files(folder: Path, format: str | None, reading: Reading) -> list[P
             reading.notes.add("files skipped: no annotation, beside files that have it", str(path))
         else:
             chosen.append(path)
+    if reading.labels:
+        _note_mixed_splits(chosen, folder, reading)
     return chosen
+
+
+def _note_mixed_splits(files: list[Path], folder: Path, reading: Reading) -> None:
+    words = {path: re.findall("[a-z]+", str(path.relative_to(folder)).lower()) for path in files}
+    held_out = [path for path in files if _HELD_OUT.intersection(words[path])]
+    if held_out and any(_TRAINING.intersection(words[path]) for path in {*files} - {*held_out}):
+        kind = "files named as dev or test data, read as one corpus with the training files"
+        reading.notes.add(kind, str(held_out[0]), len(held_out))
 
 
 def _walk(folder: Path) -> Iterator[Path]:
