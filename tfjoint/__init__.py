@@ -6,6 +6,8 @@ from typing import Any
 from tfjoint.documents import Document, Entity, Relation
 from tfjoint.errors import InputError
 
+__version__ = "0.1.0"
+
 # Imported on first use, so that reading, checking and scoring never load TensorFlow.
 _HOMES = {
     "read": "tfjoint.formats",
@@ -42,4 +44,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "layers"]
+    return [*__all__, "layers", "tune"]

@@ -11,7 +11,15 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfjoint.cli.common import Options, Parser, add_format_flags, read_data, run, show
+from tfjoint.cli.common import (
+    Options,
+    Parser,
+    add_format_flags,
+    import_tensorflow,
+    read_data,
+    run,
+    show,
+)
 from tfjoint.errors import InputError
 from tfjoint.tuning import DEFAULT_TRIALS, METHODS
 
@@ -85,6 +93,7 @@ def _tune(options: Options, arguments: list[str]) -> None:
     documents = read_data(options.data, options)
     dev = read_data(options.dev, options) if options.dev else None
 
+    import_tensorflow()
     from tfjoint.tuning.hypermodel import HyperModel
     from tfjoint.tuning.searching import search
 

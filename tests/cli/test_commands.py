@@ -1,4 +1,5 @@
 import csv
+import importlib.metadata
 import io
 import json
 import signal
@@ -46,7 +47,7 @@ def test_the_demo_is_quiet_and_ends_with_extractions(tmp_path):
     assert "Halcyon Bank --based_in--> Dublin" in done.stdout
     assert "Halcyon Bank --lives_in" not in done.stdout
     assert (tmp_path / "serving" / "1" / "saved_model.pb").is_file()
-    ours = ("Device", "Training on", "Epoch", "Saved", "Exported")
+    ours = ("Device", "Training on", "Epoch", "Kept epoch", "Saved", "Exported")
     assert [line for line in done.stderr.splitlines() if not line.startswith(ours)] == []
 
 
@@ -177,6 +178,36 @@ def test_a_bad_page_name_is_refused_before_the_model_loads(run, command, flags, 
     code, out, err = run(command, "missing.keras", "dev.jsonl", *flags)
     assert (code, out, len(err.splitlines())) == (1, "", 1) and message in err
     assert len(tfjoint.read("dev.jsonl")) == 80
+
+
+def test_without_a_command_it_lists_them_and_it_knows_its_version(run, capfd):
+    code, out, err = run()
+    assert (code, out) == (2, "") and "evaluate" in err and "tfjoint.tune" in err
+    with pytest.raises(SystemExit, match="0"):
+        run("--version")
+    assert capfd.readouterr().out == f"tfjoint {importlib.metadata.version('tfjoint')}\n"
+
+
+def test_predict_says_that_it_waits_for_the_keyboard(run, monkeypatch):
+    for is_terminal in (True, False):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(SENTENCE))
+        monkeypatch.setattr(sys.stdin, "isatty", lambda answer=is_terminal: answer)
+        code, out, err = run("predict", "MODEL")
+        assert (code, len(records(out)), "Ctrl-D" in err) == (0, 1, is_terminal)
+
+
+def test_export_checks_on_the_texts_of_a_file(run, monkeypatch):
+    monkeypatch.setattr(tfjoint, "export", lambda *_, verify_on, **__: verify_on[-1].text, False)
+    out = run("export", "MODEL", "serving", "--verify-on", "dev.jsonl")[1]
+    assert out.strip() == tfjoint.sample("dev")[-1].text
+
+
+def test_what_keras_was_kept_from_loading_can_still_be_imported():
+    script = (
+        "import sys; from tfjoint.cli.common import import_tensorflow; import_tensorflow();"
+        "print(sorted({'keras', 'pandas', 'scipy'} & sys.modules.keys())); import pandas, scipy"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "['keras']\n"
 
 
 def test_convert_and_back(run):

@@ -1,7 +1,9 @@
 """What all commands share: messages, exit codes and the flags for reading data."""
 
 import argparse
+import atexit
 import gc
+import importlib
 import logging
 import os
 import sys
@@ -48,9 +50,21 @@ def refuse_overwriting(out: str | None, *inputs: str | None) -> None:
             raise InputError(f"{out} is also an input, and would be lost. Give another name.")
 
 
+def import_tensorflow() -> None:
+    """Without pandas and SciPy, which Keras would load for features that no command uses."""
+    hidden = {"pandas", "scipy"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        importlib.import_module("tensorflow")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
 def run(command: Callable[[], int | None]) -> int:
     """Run a command with TensorFlow silent and a user's mistake as one plain message."""
     gc.set_threshold(100_000)  # collecting TensorFlow's many objects often costs a second
+    atexit.register(gc.freeze)  # and so does collecting them at the exit
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     for name in ("tensorflow", "absl", "huggingface_hub"):
         logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.ERROR)

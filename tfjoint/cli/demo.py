@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import tfjoint
-from tfjoint.cli.common import Options, add_command, show
+from tfjoint.cli.common import Options, add_command, import_tensorflow, show
 from tfjoint.documents import Document
 from tfjoint.notes import logger
 
@@ -30,6 +30,7 @@ def add_commands(commands: Any) -> None:
 
 def demo(options: Options) -> None:
     """Train on the bundled sample, score, export, and query the export."""
+    import_tensorflow()
     import tensorflow as tf
 
     with tempfile.TemporaryDirectory() as temporary:

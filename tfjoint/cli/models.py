@@ -3,6 +3,7 @@
 import collections
 import itertools
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from tfjoint.cli.common import (
     Parser,
     add_command,
     add_format_flags,
+    import_tensorflow,
     read_data,
     refuse_overwriting,
     show,
@@ -44,6 +46,7 @@ def add_commands(commands: Any) -> None:
 
     parser = _model_command(commands, export)
     parser.add_argument("base", metavar="BASE_DIR", help="the folder that TF Serving watches")
+    parser.add_argument("--verify-on", metavar="FILE", help="also check the export on these texts")
 
 
 def _model_command(commands: Any, function: Any) -> Parser:
@@ -66,7 +69,7 @@ def evaluate(options: Options) -> None:
     """Score a model strictly, end to end, per class and overall."""
     _check_outputs(options, options.model, options.data)
     gold = read_data(options.data, options)
-    model = tfjoint.load(options.model)
+    model = _load(options)
     found = extract_to_score(model, gold, options.given_entities, options.threshold)
     scores, schema = tfjoint.score(gold, found), model.spec.schema
     given = ""
@@ -108,7 +111,7 @@ def predict(options: Options) -> int:
     notes, refused, gallery = Notes(), Notes(), Gallery()
     inputs = _inputs(options, notes)
     first = list(itertools.islice(inputs, 1))  # a bad file is reported before the model loads
-    model = tfjoint.load(options.model)
+    model = _load(options)
 
     def extracted() -> Iterator[Document]:
         documents = itertools.chain(first, inputs)
@@ -155,6 +158,8 @@ def _check_outputs(options: Options, *inputs: str) -> None:
 def _inputs(options: Options, notes: Notes) -> Iterator[Document]:
     given = options.given_entities
     for path in options.files or ([] if options.text else ["-"]):
+        if path == "-" and sys.stdin and sys.stdin.isatty():
+            logger.info("Type one text a line, then Ctrl-D. Or give a file, or --text.")
         yield from stream(
             path, options.format, column=options.column, labels=given, untyped=given, notes=notes
         )
@@ -163,4 +168,10 @@ def _inputs(options: Options, notes: Notes) -> Iterator[Document]:
 
 def export(options: Options) -> None:
     """Add the next version folder for TF Serving."""
-    show(tfjoint.export(tfjoint.load(options.model), options.base, threshold=options.threshold))
+    texts = list(stream(options.verify_on, labels=False)) if options.verify_on else []
+    show(tfjoint.export(_load(options), options.base, threshold=options.threshold, verify_on=texts))
+
+
+def _load(options: Options) -> Any:
+    import_tensorflow()
+    return tfjoint.load(options.model)

@@ -8,6 +8,7 @@ from tfjoint.cli.common import (
     Parser,
     add_command,
     add_format_flags,
+    import_tensorflow,
     read_data,
     refuse_overwriting,
 )
@@ -52,6 +53,7 @@ def _add_training_arguments(parser: Parser) -> None:
 def train(options: Options) -> None:
     """Train a model and save its best epoch."""
     arguments = _arguments(options)  # bad input is reported before TensorFlow loads
+    import_tensorflow()
     tfjoint.train(**arguments)
 
 
@@ -63,6 +65,7 @@ def distill(options: Options) -> None:
         arguments["threshold"] = options.threshold
     texts = list(stream(options.unlabelled, column=options.column, labels=False, notes=notes))
     notes.report(f"Reading {options.unlabelled}:")
+    import_tensorflow()
     tfjoint.distill(options.teacher, unlabelled=texts, **arguments)
 
 

@@ -188,7 +188,8 @@ class Extractor(keras.Model):
         """Keras's `fit`, with a learning-rate schedule, ending on the best validated epoch.
 
         The schedule spans `horizon` epochs, by default `epochs`. It is left out if you compile
-        with your own optimizer or pass a callback that sets the rate.
+        with your own optimizer or pass a callback that sets the rate. The history's `best_epoch`
+        counts from 1, and is None without validation.
         """
         if isinstance(x, list) or isinstance(kwargs.get("validation_data"), list):
             raise InputError("Give `fit` batches, not documents: model.dataset(documents).")
@@ -198,10 +199,12 @@ class Extractor(keras.Model):
         ):
             callbacks += self.schedule(horizon or epochs)
         try:
-            return super().fit(x, epochs=epochs, callbacks=[best, *callbacks], **kwargs)
+            history = super().fit(x, epochs=epochs, callbacks=[best, *callbacks], **kwargs)
         except KeyboardInterrupt:
             best.restore()
             raise
+        history.best_epoch = best.epoch
+        return history
 
     @without_autograph
     def compute_loss(

@@ -40,12 +40,11 @@ class VerificationError(InputError):
 
 def verify(folder: Path, model: Extractor, threshold: float, documents: list[Document]) -> None:
     """Compare each signature at `threshold`, and at 0, where every pair shows its score."""
-    trees = model.extraction.trees
-    cuts = (threshold,) if trees else (threshold, 0.0)
-    cases = [(signature, cut) for cut in cuts for signature in signatures_for(trees)]
+    cuts = (threshold, 0.0) if model.spec.schema.relation_types else (threshold,)
+    cases = [(name, cut) for cut in cuts for name in signatures_for(model.extraction.trees)]
     # The session optimises its graph without the GIL, so the model can trace its own meanwhile.
     with ThreadPoolExecutor(1) as pool:
-        served = pool.submit(_ask_export, folder, documents)
+        served = pool.submit(_ask_export, folder, documents, also_at_zero=len(cuts) > 1)
         expected = [
             list(model.extraction.stream(documents, signature == GIVEN_ENTITIES, cut))
             for signature, cut in cases
@@ -61,12 +60,14 @@ def verify(folder: Path, model: Extractor, threshold: float, documents: list[Doc
     if not model.pipeline.needs_entities and not any(d.entities for d in expected[0]):
         logger.warning(
             "The model finds no entity in the texts that check the export, so %s was not compared "
-            "on real answers. Add texts of your own with tfjoint.export(..., verify_on=[...]).",
+            "on real answers. Add texts of your own with --verify-on or verify_on=[...].",
             DEFAULT,
         )
 
 
-def _ask_export(folder: Path, documents: list[Document]) -> list[list[Document]]:
+def _ask_export(
+    folder: Path, documents: list[Document], also_at_zero: bool
+) -> list[list[Document]]:
     def answers(export: GraphModeExport) -> list[list[Document]]:
         names = signatures_for(export.trees)
         replies = (export.run(name, request(documents, name, export.trees)) for name in names)
@@ -77,7 +78,7 @@ def _ask_export(folder: Path, documents: list[Document]) -> list[list[Document]]
             if missing := _missing_in_the_server(export.meta_graph.graph_def):
                 raise ValueError(f"TF Serving cannot run {', '.join(sorted(missing))}.")
             as_saved = answers(export)
-            if export.trees:  # such a model has no relations, and so no threshold
+            if not also_at_zero:
                 return as_saved
             export.assign(THRESHOLD_VARIABLE, 0.0)
             return as_saved + answers(export)

@@ -38,7 +38,7 @@ class ShowProgress(keras.callbacks.Callback):
         if "val_lenient_f1" in logs:
             dev += f"; lenient Avg EC+RE {100 * logs['val_lenient_f1']:.1f}"
         seconds = time.monotonic() - self.started
-        logger.info("%s  %.0f s  loss %.3f%s", self.title, seconds, logs["loss"], dev)
+        logger.info("%s  %.1f s  loss %.3f%s", self.title, seconds, logs["loss"], dev)
 
     def close(self) -> None:
         if not self.bar.disable:

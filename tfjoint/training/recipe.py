@@ -82,7 +82,7 @@ def train(
     prepare_optimizer(model)
     progress = ShowProgress()
     try:
-        model.fit(
+        history = model.fit(
             batches,
             validation_data=validation,
             epochs=epochs or default_epochs(model.spec.settings, len(batches)),
@@ -96,6 +96,10 @@ def train(
         raise
     finally:
         progress.close()
+    if history.best_epoch:
+        needed = f" A relation needs a confidence of {model.threshold.numpy():.2f}."
+        needed *= bool(model.spec.schema.relation_types)
+        logger.info("Kept epoch %d, the best on dev.%s", history.best_epoch, needed)
     if out is not None:
         model.save(out)
         logger.info("Saved %s.", out)
