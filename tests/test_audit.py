@@ -24,7 +24,7 @@ def related(count=RARE_BELOW):
 
 
 def clean():
-    return [*related(), marked("Ann left today. It rained.", [ANN])]
+    return [*related(), marked("Ann left.", [ANN])]
 
 
 def only(findings, phrase):
@@ -57,6 +57,7 @@ def test_text_and_json_forms():
         "  works                                    10          0",
         "Relations within the model's reach     100.0%          -",
         "",
+        f"Note: {only(report.notes, 'no relation-free sentences')}",
         *(f"Warning: {warning}" for warning in report.warnings),
         "",
         "Errors: 0. Warnings: 2.",

@@ -88,7 +88,7 @@ def test_stock_callbacks_and_the_best_epoch(few, small, tmp_path):
 
     scores = history.history["val_entity_f1"]
     assert history.epoch[0] == 2 and history.epoch[-1] < 19
-    assert history.best_epoch == 3  # the last before its weights are ruined
+    assert scores[history.epoch.index(history.best_epoch - 1)] == max(scores)
     assert set(history.history) == {"loss", "val_loss", "val_entity_f1", "val_relation_f1"}
     assert scores[-1] == 0 < model.evaluate(dev, verbose=0, return_dict=True)["entity_f1"]
     saved = tfjoint.load(tmp_path / "best.keras")

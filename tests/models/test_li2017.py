@@ -1,3 +1,4 @@
+import contextlib
 import copy
 import dataclasses
 import json
@@ -273,6 +274,12 @@ def test_a_bad_row_of_a_request_fails_alone(export, name, place, value, message)
     assert message in bad.error and not bad.entities
     assert [d.error for d in (before, *after)] == [None] * 3
     assert found([before, *after]) == found([CORPUS[5], Document(""), CORPUS[7]])
+
+
+def test_the_export_runs_without_a_word_from_tensorflow(version, capfd):
+    with contextlib.closing(GraphModeExport(version)) as export:
+        export.run(DEFAULT, tree_request(CORPUS[:1]))
+    assert capfd.readouterr().err == ""
 
 
 def test_beam_makes_the_trees_that_the_export_asks_for(version, export):

@@ -5,10 +5,12 @@ from tfjoint.audit.report import Counts, Report, Summary
 from tfjoint.audit.split import Split
 from tfjoint.documents import Document
 from tfjoint.errors import InputError
+from tfjoint.memory import without_collection
 from tfjoint.notes import Notes
 from tfjoint.schema import Schema
 
 
+@without_collection()
 def check(train: list[Document], dev: list[Document] | None = None) -> Report:
     """Audit annotations as training would see them. The documents are left as they are.
 

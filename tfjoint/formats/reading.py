@@ -1,7 +1,6 @@
 """From a path to documents."""
 
 import functools
-import gc
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -25,6 +24,7 @@ from tfjoint.formats.detection import ANY_JSON, ANY_TEXT, detect
 from tfjoint.formats.draft import Reading
 from tfjoint.formats.folders import document_files
 from tfjoint.formats.source import Source, opened
+from tfjoint.memory import without_collection
 from tfjoint.notes import Notes
 
 Reader = Callable[[Source, Reading], Iterator[Document]]
@@ -60,13 +60,8 @@ def read(
     altered is counted in `notes`, or else logged as one summary. Bad input raises `InputError`.
     """
     tally = Notes() if notes is None else notes
-    collecting = gc.isenabled()
-    gc.disable()  # documents hold no cycles, and searching a large corpus for them is slow
-    try:
+    with without_collection():
         documents = list(stream(path, format, column=column, notes=tally))
-    finally:
-        if collecting:
-            gc.enable()
     if not documents:
         raise InputError("\n  ".join([f"{path} holds no documents.", *tally.lines()]))
     if notes is None:

@@ -35,7 +35,10 @@ def decode(logits: tf.Tensor, links: Links, nested: bool) -> tuple[tf.Tensor, tf
     free = ~clash(tokens, take(links.first, chosen), take(links.last, chosen), count)
     chosen = tf.concat([chosen, take(others, indices_of(_first_come(tokens, free, count)))], axis=0)
     chosen = take(chosen, tf.argsort(span_keys(*take((links.first, links.last), chosen))))
-    return chosen, take(classes, chosen), tf.reduce_max(tf.nn.softmax(take(logits, chosen)), axis=1)
+    logits = take(logits, chosen)
+    # For a softmax here, TensorFlow's optimizer prints a warning that no setting silences.
+    chances = 1 / tf.reduce_sum(tf.exp(logits - tf.reduce_max(logits, 1, keepdims=True)), axis=1)
+    return chosen, take(classes, chosen), chances
 
 
 def _overlaps(tokens: tf.Tensor, first: tf.Tensor, last: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
