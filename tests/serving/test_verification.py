@@ -9,7 +9,7 @@ import pytest
 import tensorflow as tf
 
 import tfjoint
-from tfjoint import Document
+from tfjoint import Document, Entity
 from tfjoint.serving import probes, verification
 from tfjoint.serving.verification import VerificationError, verify
 
@@ -86,6 +86,24 @@ def test_an_export_with_other_weights_is_refused(foreign, foreign_version, layer
     weight = foreign.get_layer(layer).trainable_weights[index]
     with shifted(weight, amount), pytest.raises(VerificationError, match="differs from the model"):
         check(foreign_version, foreign)
+
+
+@pytest.mark.parametrize(
+    ("agreeing", "changes", "passes"),
+    [
+        (9, [{"entities": [Entity(0, 3, "P", score=0.52)]}], True),
+        (18, [{"entities": []}] * 2, True),
+        (17, [{"entities": []}] * 2, False),
+        (0, [{"entities": []}], False),
+        (99, [{"error": "refused"}], False),
+    ],
+)
+def test_rounding_may_tip_a_tenth_of_the_texts_that_have_an_answer(agreeing, changes, passes):
+    found, blank = Document("Ann", [Entity(0, 3, "P", score=0.5)]), Document("It rained.")
+    pairs = [(found, found)] * agreeing + [(blank, blank)] * 100
+    pairs += [(found, dataclasses.replace(found, **change)) for change in changes]
+    with contextlib.nullcontext() if passes else pytest.raises(VerificationError):
+        verification._compare("serving_default", pairs, in_16_bits=False)
 
 
 def test_a_check_without_entities_says_so(foreign, monkeypatch, caplog):

@@ -5,7 +5,7 @@ import dataclasses
 import math
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import tensorflow as tf
 
@@ -19,16 +19,10 @@ from tfjoint.serving.signatures import THRESHOLD_VARIABLE
 
 _FOREIGN_OPS = "PyFunc", "EagerPyFunc", "Addons>", "Xla", "_Xla"
 _ROUNDING = 2e-6  # scores have six decimals
-
-
-class _Tolerance(NamedTuple):
-    relative_score: float
-    share_of_texts: float
-
-
-_FLOAT32 = _Tolerance(1e-3, 0)
-# In 16 bits, two ways of fusing the same ops can tip a close decision.
-_HALF_PRECISION = _Tolerance(0.1, 0.1)
+_RELATIVE_ROUNDING, _IN_16_BITS = 1e-3, 0.1
+# Two ways of fusing the same ops round differently, which can tip a close decision: a threshold,
+# or which of two nearly equal values k-max pooling keeps.
+_SHARE_TIPPED = 0.1
 
 
 class VerificationError(InputError):
@@ -44,19 +38,13 @@ def verify(folder: Path, model: Extractor, threshold: float, documents: list[Doc
     cases = [(name, cut) for cut in cuts for name in signatures_for(model.extraction.trees)]
     # The session optimises its graph without the GIL, so the model can trace its own meanwhile.
     with ThreadPoolExecutor(1) as pool:
-        served = pool.submit(_ask_export, folder, documents, also_at_zero=len(cuts) > 1)
+        served = pool.submit(_ask_export, folder, documents, len(cuts) > 1)
         expected = [
             list(model.extraction.stream(documents, signature == GIVEN_ENTITIES, cut))
             for signature, cut in cases
         ]
-    tolerance = _FLOAT32 if model.compute_dtype == "float32" else _HALF_PRECISION
     for (signature, _), ours, theirs in zip(cases, expected, served.result(), strict=True):
-        wrong = [pair for pair in zip(ours, theirs, strict=True) if not _agree(*pair, tolerance)]
-        if len(wrong) > tolerance.share_of_texts * len(documents):
-            raise VerificationError(
-                f"{signature} differs from the model on {len(wrong)} of {len(documents)} texts.\n"
-                f"  model:  {wrong[0][0].to_dict()}\n  export: {wrong[0][1].to_dict()}"
-            )
+        _compare(signature, list(zip(ours, theirs, strict=True)), model.compute_dtype != "float32")
     if not model.pipeline.needs_entities and not any(d.entities for d in expected[0]):
         logger.warning(
             "The model finds no entity in the texts that check the export, so %s was not compared "
@@ -96,11 +84,26 @@ def _missing_in_the_server(graph: Any) -> set[str]:
     return missing
 
 
-def _agree(ours: Document, theirs: Document, tolerance: _Tolerance) -> bool:
+def _compare(signature: str, pairs: list[tuple[Document, Document]], in_16_bits: bool) -> None:
+    """Each pair is the model's answer and the export's."""
+    tolerance = _IN_16_BITS if in_16_bits else _RELATIVE_ROUNDING
+    wrong = [pair for pair in pairs if not _agree(*pair, tolerance)]
+    refused = [(ours, theirs) for ours, theirs in wrong if ours.error != theirs.error]
+    # Texts in which neither finds anything must not make up for those in which they differ.
+    telling = sum(in_16_bits or bool(ours.entities or theirs.entities) for ours, theirs in pairs)
+    if refused or len(wrong) > _SHARE_TIPPED * telling:
+        ours, theirs = (refused or wrong)[0]
+        raise VerificationError(
+            f"{signature} differs from the model on {len(wrong)} of {len(pairs)} texts.\n"
+            f"  model:  {ours.to_dict()}\n  export: {theirs.to_dict()}"
+        )
+
+
+def _agree(ours: Document, theirs: Document, tolerance: float) -> bool:
     left: list[Any] = [*ours.entities, *ours.relations]
     right: list[Any] = [*theirs.entities, *theirs.relations]
     return (ours.error, len(left)) == (theirs.error, len(right)) and all(
         dataclasses.replace(a, score=b.score) == b
-        and math.isclose(a.score, b.score, rel_tol=tolerance.relative_score, abs_tol=_ROUNDING)
+        and math.isclose(a.score, b.score, rel_tol=tolerance, abs_tol=_ROUNDING)
         for a, b in zip(left, right, strict=True)
     )
