@@ -13,6 +13,8 @@ PathLike = str | os.PathLike[str]
 
 def require_writable(path: PathLike) -> None:
     """Fail now, rather than after the work, if the file `path` cannot be written."""
+    if os.fspath(path).endswith(os.sep):
+        raise InputError(f"Cannot write {path}: it names a folder. Give a file name.")
     with _staging_folder(Path(path)):
         pass
 

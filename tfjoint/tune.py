@@ -68,7 +68,7 @@ def _parser() -> Parser:
     )
     add("--workers", metavar="N", type=count, help="trials side by side; default: one for each GPU")
     add("--epochs", metavar="N", type=count, help="of a full trial; default: as for train")
-    add("--preset", metavar="NAME", help="the architecture, as for train")
+    add("--preset", metavar="NAME", type=str.lower, help="the architecture, as for train")
     add("--vectors", metavar="SOURCE", help="pretrained vectors, as for train")
     add("--encoder", metavar="SOURCE", help="of the transformer preset, as for train")
     add("--seed", metavar="N", type=_at_least(0, int), help="of trials and search; default: 0")

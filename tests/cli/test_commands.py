@@ -180,6 +180,22 @@ def test_a_bad_page_name_is_refused_before_the_model_loads(run, command, flags, 
     assert len(tfjoint.read("dev.jsonl")) == 80
 
 
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        (["evaluate", "dev.jsonl", "m.keras"], 1, "model first"),
+        (["predict", "dev.jsonl", "m.keras"], 1, "model first"),
+        (["predict", "MODEL", SENTENCE * 10], 1, "use --text"),
+        (["evaluate", "MODEL", "plain text.txt"], 0, "no entities marked"),
+        (["convert", "dev.jsonl", "--out", "a.csv"], 0, "will hold jsonl"),
+    ],
+)
+def test_a_first_try_gets_a_hint(run, tmp_path, arguments, code, message):
+    (tmp_path / "plain text.txt").write_text("Ann left.")
+    found, _, err = run(*arguments)
+    assert (found, len(err.splitlines())) == (code, 1) and message in err
+
+
 def test_without_a_command_it_lists_them_and_it_knows_its_version(run, capfd):
     code, out, err = run()
     assert (code, out) == (2, "") and "evaluate" in err and "tfjoint.tune" in err
@@ -226,6 +242,8 @@ def test_convert_and_back(run):
         ('{"text": "plain"}', [], "nothing to learn"),
         (GOOD, ["--out", "dev.jsonl/m.keras"], "Cannot write"),
         (GOOD, ["--out", "bad.jsonl"], "also an input"),
+        (GOOD, ["--out", "models/"], "names a folder"),
+        (GOOD, ["--preset", "CNN", "--encoder", "bert"], "belongs to transformer"),
         (GOOD, ["--epochs", "0"], "epochs"),
         (GOOD, ["--config", "dev.jsonl"], "not a TOML file"),
         (GOOD, ["--init", "dev.jsonl"], "damaged"),

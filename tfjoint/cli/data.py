@@ -17,7 +17,7 @@ from tfjoint.download import CORPORA
 from tfjoint.download import download as fetch
 from tfjoint.errors import InputError
 from tfjoint.formats import WRITERS, stream, write
-from tfjoint.notes import Notes
+from tfjoint.notes import Notes, logger
 from tfjoint.trees import parse_with_spacy
 
 
@@ -45,6 +45,8 @@ def add_commands(commands: Any) -> None:
 def convert(options: Options) -> None:
     """Turn any supported format into JSON Lines, or into an annotation tool's format."""
     refuse_overwriting(options.out, options.data)
+    if (options.out or "").lower().endswith((".csv", ".tsv")):
+        logger.warning("%s will hold %s, not a table.", options.out, options.to)
     notes = Notes()
     documents = stream(options.data, options.format, column=options.column, notes=notes)
     if options.parse:

@@ -3,6 +3,7 @@
 import collections
 import itertools
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -67,8 +68,10 @@ def _add_input_flags(parser: Parser) -> None:
 
 def evaluate(options: Options) -> None:
     """Score a model strictly, end to end, per class and overall."""
-    _check_outputs(options, options.model, options.data)
+    _check_paths(options, options.data)
     gold = read_data(options.data, options)
+    if not any(document.entities for document in gold):
+        logger.warning("%s has no entities marked, so every score is 0. See predict.", options.data)
     model = _load(options)
     found = extract_to_score(model, gold, options.given_entities, options.threshold)
     scores, schema = tfjoint.score(gold, found), model.spec.schema
@@ -105,7 +108,7 @@ def predict(options: Options) -> int:
     """Extract entities and relations, and write them as JSON Lines in input order."""
     from tfjoint.display.gallery import Gallery
 
-    _check_outputs(options, options.model, *options.files)
+    _check_paths(options, *options.files)
     if options.given_entities and options.text:
         raise InputError("--given-entities needs a file with entities marked; --text has none.")
     notes, refused, gallery = Notes(), Notes(), Gallery()
@@ -143,15 +146,17 @@ def predict(options: Options) -> int:
     return int(bool(refused.counts))
 
 
-def _check_outputs(options: Options, *inputs: str) -> None:
-    """Fail before the work if --out or --html cannot be written, or would overwrite something."""
+def _check_paths(options: Options, *inputs: str) -> None:
+    """Fail before the work if an input is a model, or an output cannot be written safely."""
+    if models := [path for path in inputs if path.lower().endswith(".keras")]:
+        raise InputError(f"{models[0]} stands where data should. Give the model first, then data.")
     if options.html == "-":
         raise InputError("--html needs the name of a file: standard output has the results.")
     outputs = [path for path in (vars(options).get("out"), options.html) if path not in (None, "-")]
     if len({Path(path).resolve() for path in outputs}) < len(outputs):
         raise InputError(f"--out and --html both name {options.html}. Give each its own file.")
     for path in outputs:
-        refuse_overwriting(path, *inputs)
+        refuse_overwriting(path, options.model, *inputs)
         require_writable(path)
 
 
@@ -160,6 +165,8 @@ def _inputs(options: Options, notes: Notes) -> Iterator[Document]:
     for path in options.files or ([] if options.text else ["-"]):
         if path == "-" and sys.stdin and sys.stdin.isatty():
             logger.info("Type one text a line, then Ctrl-D. Or give a file, or --text.")
+        if " " in path and not os.path.lexists(path):
+            raise InputError(f"There is no file {path!r}. To give a text, use --text.")
         yield from stream(
             path, options.format, column=options.column, labels=given, untyped=given, notes=notes
         )

@@ -40,7 +40,12 @@ def _add_training_arguments(parser: Parser) -> None:
     add("data", metavar="DATA", help="annotations: a file or a folder")
     add("--out", metavar="MODEL", required=True, help="the .keras file to write")
     add("--dev", metavar="DATA", help="by default a tenth of DATA is held out")
-    add("--preset", metavar="NAME", help="cnn (default), transformer, adel2017 or li2017")
+    add(
+        "--preset",
+        metavar="NAME",
+        type=str.lower,
+        help="cnn (default), transformer, adel2017 or li2017",
+    )
     add("--config", metavar="FILE", help="a TOML file of settings; flags win")
     add("--init", metavar="MODEL", help="go on from this model")
     add("--vectors", metavar="SOURCE", help="a Hub name, a vector file, spacy:PIPELINE or none")

@@ -62,7 +62,14 @@ def preset_class(preset: str | None) -> type[Extractor]:
 
 
 def parse_settings(preset: str | None, settings: dict[str, Any]) -> Settings:
-    return preset_class(preset).settings_class.parse(settings)
+    kind = preset_class(preset)
+    for name in (name for name in settings if name not in kind.settings_class.model_fields):
+        if owners := [p for p in PRESETS if name in preset_class(p).settings_class.model_fields]:
+            raise InputError(
+                f"There is no setting {name!r} in the preset {kind.preset}. It belongs to "
+                f"{' and '.join(owners)}; choose with `preset` (--preset)."
+            )
+    return kind.settings_class.parse(settings)
 
 
 def choose_settings(

@@ -54,9 +54,9 @@ class Settings(BaseModel):
             if problem["type"] != "extra_forbidden":
                 raise InputError(f"Setting {name} = {values[name]!r}: {problem['msg']}.") from None
             close = difflib.get_close_matches(name, cls.model_fields, n=1)
-            hint = f"Did you mean {close[0]!r}?" if close else ""
+            hint = f" Did you mean {close[0]!r}?" if close else ""
             known = ", ".join(cls.model_fields)
-            raise InputError(f"There is no setting {name!r}. {hint} Known: {known}.") from None
+            raise InputError(f"There is no setting {name!r}.{hint} Known: {known}.") from None
 
 
 class VectorSettings(Settings):
