@@ -42,6 +42,7 @@ def folder(version, documents, tmp_path_factory):
     job = [sys.executable, Path(__file__).with_name("beam_job.py"), version, folder]
     finished = subprocess.run(job, capture_output=True, text=True, timeout=600)
     assert finished.returncode == 0, finished.stderr[-5000:]
+    assert "type hint" not in finished.stderr
     return folder
 
 

@@ -61,7 +61,8 @@ class Extract(beam.PTransform):
         signature = GIVEN_ENTITIES if given_entities else DEFAULT
         self.handler = ExportHandler(os.fspath(version), signature, batch_characters)
 
-    def expand(self, records: beam.PCollection) -> Extracted:
+    def expand(self, records: beam.PCollection) -> Any:
+        """Returns `Extracted`. Beam would warn about that as an annotation."""
         parsed = records | "Parse" >> beam.FlatMap(_parse, self.parser)
         sound, malformed = parsed | "SplitParsed" >> _split_off_errors()
         answers = sound | RunInference(self.handler, metrics_namespace=_METRICS)
