@@ -113,5 +113,5 @@ def test_a_mistyped_path_is_not_sent_to_the_hub():
 @pytest.mark.parametrize(("words", "warned"), [(["The", "Rome", "."], False), (["Рим"], True)])
 def test_poor_coverage_names_a_multilingual_choice(caplog, words, warned):
     with caplog.at_level(logging.WARNING):
-        vectors.warn_if_uncovered("x", vectors.Vocabulary((" the", " Rome"), 2), words)
+        vectors.warn_if_uncovered("x", vectors.Vocabulary((" the", " Rome"), 2), words, "vectors")
     assert (vectors.MULTILINGUAL_VECTORS in caplog.text) == warned
